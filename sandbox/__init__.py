@@ -1,0 +1,1 @@
+"""A fake provider with its own store and scripted faults. It shares no code with the product."""

@@ -1,0 +1,58 @@
+"""Bare clients for the two protocols, with no retries and no judgement."""
+
+import json
+import time
+import uuid
+from datetime import UTC, datetime, timedelta
+
+
+def payload(description="Lamp out", **fields):
+    identity = {"operation_id": str(uuid.uuid4()), "organization": "demo"}
+    return identity | {"unit": "north", "asset": "L-1", "category": "lamp", "description": description} | fields
+
+
+def follow_up(**fields):
+    return {"operation_id": str(uuid.uuid4()), "organization": "demo"} | fields
+
+
+def problem(reply):
+    assert reply.headers["Content-Type"] == "application/problem+json"
+    return reply.status_code, reply.json()["type"].removeprefix("urn:intake:")
+
+
+def eventually(check):
+    deadline = time.monotonic() + 10
+    while not (result := check()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+class Intake:
+    def __init__(self, sandbox, http):
+        self.sandbox, self.http = sandbox, http
+
+    def build(self, body, path="/requests", *, within=30, headers=None, **options):
+        usual = {
+            "Authorization": f"Bearer {self.sandbox.write_token}",
+            "Idempotency-Key": f'"{body.get("operation_id")}"',
+            "Deliver-By": (datetime.now(UTC) + timedelta(seconds=within)).isoformat(),
+        }
+        options.setdefault("content", json.dumps(body, ensure_ascii=False).encode())
+        return self.http.build_request("POST", self.sandbox.url + path, headers=usual | (headers or {}), **options)
+
+    def send(self, *args, **options):
+        return self.http.send(self.build(*args, **options))
+
+    def create(self, *args, **fields):
+        return self.send(payload(*args, **fields)).json()["request_id"]
+
+    def get(self, path, **query):
+        headers = {"Authorization": f"Bearer {self.sandbox.read_token}"}
+        return self.http.get(self.sandbox.url + path, params=query, headers=headers)
+
+    def look_up(self, body):
+        return self.get(f"/operations/{body['operation_id']}")
+
+    def listed(self, **query):
+        return [item["request_id"] for item in self.get("/requests", **query).json()["items"]]
