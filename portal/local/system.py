@@ -35,7 +35,7 @@ def can_lock(path: Path, mode: int = fcntl.LOCK_SH) -> bool:
         return False
 
 
-def port_is_free(port: int) -> bool:
+def _can_bind(port: int) -> bool:
     try:
         socket.create_server((HOST, port)).close()
     except OSError:
@@ -43,9 +43,14 @@ def port_is_free(port: int) -> bool:
     return True
 
 
+def port_is_taken(port: int) -> bool:
+    # A process that was killed a moment ago may not have let go of it yet.
+    return not wait_until(lambda: _can_bind(port), 0.5)
+
+
 def free_port() -> int:
     # SystemRandom, because two programs that seed the shared generator alike must not choose alike.
-    return next(port for port in random.SystemRandom().sample(PORTS, 100) if port_is_free(port))
+    return next(port for port in random.SystemRandom().sample(PORTS, 100) if _can_bind(port))
 
 
 def write_private(path: Path, text: str) -> None:
