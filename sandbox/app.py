@@ -2,12 +2,12 @@
 
 import re
 
-from sandbox import control, intake_v1
+from sandbox import control, intake_v1, open311, page
 from sandbox.service import Service
 from sandbox.web import Reply, Request, html_error, json_reply, resolve
 
-PROVIDER_ROUTES = [*intake_v1.ROUTES]
-OPERATOR_ROUTES = [*control.ROUTES]
+PROVIDER_ROUTES = [*intake_v1.ROUTES, *open311.ROUTES]
+OPERATOR_ROUTES = [*control.ROUTES, *page.ROUTES]
 
 
 def answer(service: Service, request: Request) -> Reply:

@@ -56,3 +56,24 @@ class Intake:
 
     def listed(self, **query):
         return [item["request_id"] for item in self.get("/requests", **query).json()["items"]]
+
+
+class Open311:
+    def __init__(self, sandbox, http):
+        self.sandbox, self.http = sandbox, http
+
+    def post(self, path, **fields):
+        return self.http.post(f"/open311/{path}", data={"api_key": self.sandbox.write_token} | fields)
+
+    def send(self, path="requests.json", **fields):
+        usual = {"service_code": "SBX-LAMP", "address_string": "1 Example Row", "description": "Lamp out"}
+        return self.post(path, **usual | fields)
+
+    def create(self, **fields):
+        return self.send(**fields).json()[0]["service_request_id"]
+
+    def get(self, path, **query):
+        return self.http.get(f"/open311/{path}", params=query)
+
+    def listed(self, **query):
+        return [row.get("service_request_id") for row in self.get("requests.json", **query).json()]

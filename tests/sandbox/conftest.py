@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from sandbox.client import running
-from tests.sandbox.callers import Intake
+from tests.sandbox.callers import Intake, Open311
 
 
 @pytest.fixture(scope="package")
@@ -48,3 +48,8 @@ def pushed(sandbox):
         sandbox.configure(webhook_url=f"http://127.0.0.1:{server.server_port}/hook")
         yield received
         server.shutdown()
+
+
+@pytest.fixture
+def open311(sandbox, http):
+    return Open311(sandbox, http)

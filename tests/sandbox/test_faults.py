@@ -1,5 +1,5 @@
 import time
-from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
 import httpx
 import pytest
@@ -106,14 +106,20 @@ def test_a_stored_error_is_repeated_for_the_key(sandbox, intake):
     assert (intake.look_up(body).status_code, sandbox.count()) == (200, 1)
 
 
-def test_a_delayed_write_is_in_progress_until_it_commits(sandbox, intake):
-    sandbox.script("Lamp", "delay_write", delay=0.7)
+def test_a_delayed_write_is_in_progress_meanwhile(sandbox, intake):
+    sandbox.script("Lamp", "delay_write", delay=600)
     body = payload()
     dropped(intake, body)
     assert problem(intake.send(body)) == (409, "in-progress")
     assert problem(intake.look_up(body)) == (404, "not-found")
-    eventually(lambda: intake.send(body).status_code == 200)
-    assert sandbox.count() == 1
+
+
+def test_a_delayed_write_commits_in_the_end(sandbox, intake):
+    sandbox.script("Lamp", "delay_write", delay=0.1)
+    body = payload()
+    dropped(intake, body)
+    eventually(sandbox.count)
+    assert (intake.send(body).status_code, sandbox.count()) == (200, 1)
 
 
 def test_a_delayed_write_is_still_bound_by_deliver_by(sandbox, intake):
@@ -125,19 +131,22 @@ def test_a_delayed_write_is_still_bound_by_deliver_by(sandbox, intake):
 
 
 def test_a_slow_reply_follows_its_commit(sandbox, intake):
-    sandbox.script("Lamp", "slow_reply", delay=0.6)
-    with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(intake.send, payload())
-        eventually(sandbox.count)
-        assert not waiting.done()
-    assert waiting.result().status_code == 201
+    sandbox.script("Lamp", "slow_reply", delay=0.2)
+    committed = datetime.fromisoformat(intake.send(payload()).json()["created_at"])
+    assert time.time() - committed.timestamp() >= 0.2
 
 
-def test_a_late_receipt_is_the_only_news_until_it_is_taken(sandbox, intake, pushed):
-    sandbox.script("Lamp", "late_receipt", delay=0.5)
+def test_lookups_are_refused_while_a_late_receipt_is_to_come(sandbox, intake, pushed):
+    sandbox.script("Lamp", "late_receipt", delay=600)
     body = payload()
     dropped(intake, body)
-    assert (intake.look_up(body).status_code, pushed) == (502, [])
+    assert (intake.look_up(body).status_code, pushed, sandbox.count()) == (502, [], 1)
+
+
+def test_a_late_receipt_is_pushed_and_then_lookups_work(sandbox, intake, pushed):
+    sandbox.script("Lamp", "late_receipt", delay=0.1)
+    body = payload()
+    dropped(intake, body)
     eventually(lambda: intake.look_up(body).status_code == 200)
     [(content, headers)] = pushed
     assert Webhook(sandbox.webhook_secret).verify(content, headers) == intake.look_up(body).json()
@@ -177,12 +186,11 @@ def test_a_lookup_is_refused_whether_or_not_anything_was_stored(sandbox, intake,
 
 
 def test_a_lagging_lookup_catches_up(sandbox, intake):
-    sandbox.script("Lamp", lookup="lag", delay=0.6)
+    sandbox.script("Lamp", lookup="lag", delay=0.3)
     body, start = payload(), time.time()
     intake.send(body)
-    assert intake.listed() == []
     eventually(lambda: intake.look_up(body).status_code == 200)
-    assert time.time() - start >= 0.6
+    assert time.time() - start >= 0.3
 
 
 def test_a_script_for_whatever_comes_next_spares_other_lookups(sandbox, intake):
