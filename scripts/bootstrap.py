@@ -37,6 +37,8 @@ def set_up(*, dev: bool) -> None:
 
 
 def become(program: str, *arguments: str) -> None:
+    # uv installs no bytecode. If Python may not keep any either, every process compiles Django and Celery anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     path = VENV / "bin" / program
     os.execv(path, [path, *arguments])
 

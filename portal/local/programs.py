@@ -13,7 +13,7 @@ from portal.local.system import locked
 
 # A data directory can be read only by the major version that made it.
 PACKAGES = ["postgresql 18.*", "valkey-server >=8"]
-PREFIX = "postgresql-18-valkey"
+PREFIX = "servers-18"
 
 
 def program(name: str) -> Path:
