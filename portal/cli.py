@@ -1,72 +1,28 @@
-"""The `streetdesk` command: the demo, and Django's commands with their environment found for them."""
+"""The `streetdesk` command."""
 
 import os
 import signal
 import sys
-import tempfile
-from contextlib import ExitStack
-from pathlib import Path
 
-from django.core.management import execute_from_command_line
-
-from portal.local import LocalError, demo
-from portal.local.folder import Folder, disconnect, named_path
-
-REQUIRED = ("STREETDESK_SECRET_KEY", "DATABASE_URL", "REDIS_URL")
-# Enough for the settings to load, where nothing will connect.
-PLACEHOLDERS = {"STREETDESK_SECRET_KEY": "unused", "DATABASE_URL": "postgresql:///unused", "REDIS_URL": "redis://"}
+from portal.local import LocalError
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
     arguments = sys.argv[1:] or ["help"]
     try:
+        # These take a while to load, and Ctrl-C meanwhile should not print a traceback.
+        from portal.local import commands, demo
+
         if arguments[:2] == ["help", "demo"]:
             demo.main(["--help"])
         elif arguments[0] == "demo":
             demo.main(arguments[1:])
         elif arguments[0] in ("help", "version", "--version") or {"-h", "--help"} & set(arguments):
-            _explain(arguments)
+            commands.explain(arguments)
         else:
-            _run(arguments)
+            commands.run(arguments)
     except LocalError as error:
         sys.exit(f"streetdesk: {error}")
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
-
-
-def _explain(arguments: list[str]) -> None:
-    os.environ.update(PLACEHOLDERS)
-    execute_from_command_line(["streetdesk", *arguments])
-    if arguments in (["help"], ["-h"], ["--help"]):
-        print("\n[local stack]\n    demo")
-
-
-def _run(arguments: list[str]) -> None:
-    with ExitStack() as stack:
-        missing = [name for name in REQUIRED if not os.environ.get(name)]
-        path = _state_folder()
-        if not path and missing and arguments[0] == "makemigrations":  # it needs a database, but any will do
-            path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="streetdesk-")))
-        if path:
-            for number in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that the database is not left running
-                if signal.getsignal(number) == signal.SIG_DFL:
-                    signal.signal(number, lambda received, frame: sys.exit(128 + received))
-            folder = Folder(path)
-            stack.enter_context(folder.database())
-            os.environ.update(folder.environment())
-            stack.callback(disconnect)
-        elif missing:
-            raise LocalError(
-                f"Set {', '.join(missing)}; or run `streetdesk demo`, or name its folder in STREETDESK_DIR."
-            )
-        execute_from_command_line(["streetdesk", *arguments])
-
-
-def _state_folder() -> Path | None:
-    """The folder whose settings this command uses. An installation with a secret key of its own needs none."""
-    path = named_path()
-    named, own_key = os.environ.get("STREETDESK_DIR"), os.environ.get("STREETDESK_SECRET_KEY")
-    if named:
-        return path if Folder.exists(path) or not own_key else None
-    return path if Folder.exists(path) and not own_key else None

@@ -71,6 +71,8 @@ class Folder:
         try:
             for directory in (path, self.logs, self.run):
                 directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if self.run.stat().st_uid != os.geteuid():  # root would take the files away from their owner
+                raise LocalError(f"{path} belongs to another user. Run the command as that user.")
             is_new = not self.exists(path)
             with self._changing():
                 if is_new:

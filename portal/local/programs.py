@@ -22,9 +22,9 @@ def program(name: str) -> Path:
     prefix = cache / PREFIX
     complete = prefix / "complete"
     if not complete.exists():
-        with locked(cache / "install.lock"):
+        with locked(cache / "install.lock") as lock:
             if not complete.exists():
-                _install(prefix)
+                _install(prefix, lock.fileno())
                 complete.touch()
     return prefix / "bin" / name
 
@@ -54,12 +54,12 @@ def _cache() -> Path:
     return cache
 
 
-def _install(prefix: Path) -> None:
+def _install(prefix: Path, lock: int) -> None:
     print(f"Installing PostgreSQL and Valkey from conda-forge into {prefix.parent} (once)", file=sys.stderr)
     shutil.rmtree(prefix, ignore_errors=True)
-    # A process of its own can be interrupted at any point, and can have its own umask.
+    # A process of its own can be interrupted at any point, and can have its own umask. It keeps the lock if we die.
     command = [sys.executable, "-P", "-m", __name__, str(prefix)]
-    done = subprocess.run(command, capture_output=True, text=True, umask=0o022)
+    done = subprocess.run(command, capture_output=True, text=True, umask=0o022, pass_fds=[lock])
     if done.returncode:
         raise LocalError(
             f"Could not install PostgreSQL and Valkey from conda-forge: {done.stderr.strip()}\n"
