@@ -1,0 +1,107 @@
+"""Which of a reviewer's decisions the evidence allows."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from recovery.rules.facts import Facts
+from recovery.rules.reasons import Explained
+from recovery.rules.states import ClosedAs, State
+
+
+class Decision(StrEnum):
+    LOOKUP = "lookup"
+    CONFIRM = "confirm"
+    NOT_CREATED = "not_created"
+    UNKNOWABLE = "unknowable"
+    CANCEL = "cancel"
+    ACKNOWLEDGE = "acknowledge"
+    RESUBMIT = "resubmit"
+
+
+class Objection(Explained):
+    NOT_HELD = "not_held", "This is not an open case."
+    ALREADY_FINAL = "already_final", "Its outcome is final and cannot change."
+    NOT_FINAL = "not_final", "Its outcome is still open, so there is more to do than acknowledge it."
+    NEVER_SENT = "never_sent", "Nothing ever reached the service."
+    MAY_HAVE_LANDED = "may_have_landed", "The service may have received it."
+    LEASE_LIVE = "lease_live", "A call to the service may still be under way. Try again in a few seconds."
+    BEFORE_BOUND = "before_bound", "It is too early to tell: the service may have it and not show it yet."
+    RECEIPT_EXISTS = "receipt_exists", "The service has said that it has this request."
+    CONFLICT_EXISTS = "conflict_exists", "The service holds something under this request's id."
+    ABSENCE_PROVEN = "absence_proven", "It is proven that nothing was created."
+    ABSENCE_UNPROVEN = "absence_unproven", "The service may have it. Settle it as not created first."
+    NO_LOOKUP = "no_lookup", "This service offers no lookup. Ask its staff instead."
+    LOOKUPS_OFF = "lookups_off", "Lookups at this service are switched off."
+    UNWANTED = "unwanted", "Staff asked to cancel it, or reported it by phone."
+    PAYLOAD_UNUSABLE = "payload_unusable", "The approved content is no longer stored as it was."
+    ALREADY_RESUBMITTED = "already_resubmitted", "It has been submitted again already."
+    NOT_RESUBMITTABLE = "not_resubmittable", "Only a request that was never created can be submitted again."
+
+
+def objection(decision: Decision, facts: Facts, now: datetime) -> Objection | None:
+    """Why the evidence forbids this decision now, or None where it is allowed."""
+    if decision == Decision.RESUBMIT:
+        return _to_resubmit(facts, now)
+    if not facts.held:
+        return Objection.NOT_HELD
+    if decision == Decision.LOOKUP:
+        if not (facts.terms.offers.lookup or facts.token_at):
+            return Objection.NO_LOOKUP
+        return None if facts.switches.lookups else Objection.LOOKUPS_OFF
+    if decision == Decision.ACKNOWLEDGE:
+        return Objection.NOT_FINAL if facts.state == State.NEEDS_REVIEW else None
+    if facts.state != State.NEEDS_REVIEW:
+        return Objection.ALREADY_FINAL
+    match decision:
+        case Decision.CONFIRM:
+            return None if facts.may_have_landed else Objection.NEVER_SENT
+        case Decision.CANCEL:
+            return Objection.MAY_HAVE_LANDED if facts.may_have_landed else None
+        case Decision.NOT_CREATED:
+            return _to_not_created(facts, now)
+        case Decision.UNKNOWABLE:
+            return _to_unknowable(facts, now)
+
+
+def _to_not_created(facts: Facts, now: datetime) -> Objection | None:
+    if facts.receipt_arrived or facts.token_at:
+        return Objection.RECEIPT_EXISTS
+    if facts.conflict_arrived:
+        return Objection.CONFLICT_EXISTS
+    if _lease_live(facts, now):
+        return Objection.LEASE_LIVE
+    return Objection.BEFORE_BOUND if facts.absence_bound and now <= facts.absence_bound else None
+
+
+def _to_unknowable(facts: Facts, now: datetime) -> Objection | None:
+    if not facts.may_have_landed:
+        return Objection.NEVER_SENT
+    if facts.receipt_arrived:
+        return Objection.RECEIPT_EXISTS
+    if facts.absence_proven:
+        return Objection.ABSENCE_PROVEN
+    return Objection.LEASE_LIVE if _lease_live(facts, now) else None
+
+
+def _to_resubmit(facts: Facts, now: datetime) -> Objection | None:
+    if facts.resubmitted:
+        return Objection.ALREADY_RESUBMITTED
+    if facts.receipt_arrived or facts.state == State.CONFIRMED:
+        return Objection.RECEIPT_EXISTS
+    if facts.conflict_arrived:
+        return Objection.CONFLICT_EXISTS
+    if facts.cancel_requested:
+        return Objection.UNWANTED
+    if not facts.payload_intact:
+        return Objection.PAYLOAD_UNUSABLE
+    if facts.state == State.NEEDS_REVIEW:
+        if facts.may_have_landed and not facts.absence_proven:
+            return Objection.ABSENCE_UNPROVEN
+        return Objection.LEASE_LIVE if _lease_live(facts, now) else None
+    never_created = facts.state == State.CANCELLED or facts.closed_as in (ClosedAs.PROVEN_ABSENT, ClosedAs.NOT_CREATED)
+    return None if never_created else Objection.NOT_RESUBMITTABLE
+
+
+def _lease_live(facts: Facts, now: datetime) -> bool:
+    calls = [attempt for attempt in facts.attempts if attempt.outcome is None or attempt.may_have_landed]
+    return any(now < attempt.lease_ends_at for attempt in calls)

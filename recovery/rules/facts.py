@@ -1,0 +1,104 @@
+"""What the ledger knows of one operation, and what follows from that without a decision."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from recovery.rules.contract import Terms
+from recovery.rules.outcomes import Outcome
+from recovery.rules.reasons import Reason
+from recovery.rules.states import AttemptKind, ClosedAs, State
+
+
+@dataclass(frozen=True)
+class AttemptFacts:
+    kind: AttemptKind
+    claimed_at: datetime
+    lease_ends_at: datetime  # a write's Deliver-By
+    outcome: Outcome | None = None  # None while it runs
+    reason: Reason | None = None
+    ended_at: datetime | None = None
+    retry_at: datetime | None = None  # the provider's Retry-After
+    by_reviewer: bool = False
+
+    @property
+    def is_write(self) -> bool:
+        return self.kind != AttemptKind.LOOKUP
+
+    @property
+    def may_have_landed(self) -> bool:
+        return self.is_write and self.outcome not in (Outcome.REFUSED, Outcome.NOT_APPLIED)
+
+    @property
+    def over_at(self) -> datetime:
+        return self.ended_at or self.lease_ends_at
+
+
+@dataclass(frozen=True)
+class SwitchFacts:
+    sending: bool = True
+    replay: bool = True
+    lookups: bool = True
+
+
+@dataclass(frozen=True)
+class Facts:
+    state: State
+    terms: Terms
+    approval_ends_at: datetime
+    attempts: tuple[AttemptFacts, ...] = ()  # oldest first
+    switches: SwitchFacts = SwitchFacts()
+    permitted: bool = True
+    payload_intact: bool = True
+    paused: bool = False
+    cancel_requested: bool = False
+    lookup_requested: bool = False
+    failed_check: Reason | None = None  # the check that ended this operation's writes for good
+    recovery_ends_at: datetime | None = None
+    last_safe_replay_at: datetime | None = None
+    token_at: datetime | None = None
+    receipt_arrived: bool = False
+    conflict_arrived: bool = False
+    held: bool = False
+    closed_as: ClosedAs | None = None
+    resubmitted: bool = False
+    jitter: float = 0  # in [0, 1), and the same each time for one operation
+
+    @property
+    def open_writes(self) -> list[AttemptFacts]:
+        """The writes that may have landed."""
+        return [attempt for attempt in self.attempts if attempt.may_have_landed]
+
+    @property
+    def may_have_landed(self) -> bool:
+        return bool(self.open_writes) or self.receipt_arrived or self.conflict_arrived
+
+    @property
+    def running(self) -> AttemptFacts | None:
+        return next((attempt for attempt in self.attempts if attempt.outcome is None), None)
+
+    @property
+    def replays_spent(self) -> int:
+        return sum(a.kind == AttemptKind.REPLAY and a.outcome != Outcome.NOT_APPLIED for a in self.attempts)
+
+    @property
+    def lookups_spent(self) -> int:
+        return sum(a.kind == AttemptKind.LOOKUP and not a.by_reviewer for a in self.attempts)
+
+    @property
+    def deliver_by(self) -> datetime | None:
+        """Until then the provider may still commit a write, even one whose connection has ended."""
+        return max((write.lease_ends_at for write in self.open_writes), default=None)
+
+    @property
+    def absence_bound(self) -> datetime | None:
+        """An empty lookup claimed after this proves absence. A later write moves it, and so voids the proof."""
+        if self.deliver_by is None or self.terms.absence_delay is None:
+            return None
+        return self.deliver_by + self.terms.absence_delay
+
+    @property
+    def absence_proven(self) -> bool:
+        bound = self.absence_bound
+        if bound is None or self.receipt_arrived or self.conflict_arrived:
+            return False
+        return any(attempt.outcome == Outcome.EMPTY and attempt.claimed_at > bound for attempt in self.attempts)

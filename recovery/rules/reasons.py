@@ -1,0 +1,83 @@
+"""Reason codes. The code is stored and never changes; the sentence is what a person reads."""
+
+from enum import StrEnum
+
+
+class Explained(StrEnum):
+    sentence: str
+
+    def __new__(cls, code: str, sentence: str = "") -> "Explained":
+        member = str.__new__(cls, code)
+        member._value_ = code
+        member.sentence = sentence
+        return member
+
+
+class Reason(Explained):
+    # Steps
+    SUBMITTED = "submitted", "Submitted and approved."
+    RESUBMITTED = "resubmitted", "A reviewer submitted it again, as a new request."
+    SENT = "sent", "Sending to the service."
+    REPLAYED = "replayed", "Sending again with the same key and the same content."
+    LOOKING_UP = "looking_up", "Asking the service whether it has the request."
+    LOOKUP_REQUESTED = "lookup_requested", "A reviewer asked for another lookup."
+    CANCEL_REQUESTED = "cancel_requested", "Someone asked to cancel it, so it will not be sent again."
+    CANCELLED = "cancelled", "Cancelled before anything reached the service."
+    PHONED = "phoned", "Reported by phone instead."
+
+    # What came back
+    RECEIPT = "receipt", "The service gave a receipt."
+    TOKEN = "token", "The service has the request and will give its number later."
+    TOKEN_PENDING = "token_pending", "The service has not given the number yet."
+    INVALID = "invalid", "The service refused it as invalid."
+    NOT_FOUND = "not_found", "The service shows no such request so far."
+    UNREACHABLE = "unreachable", "The service could not be reached. Nothing left this system."
+    BUSY = "busy", "The service was busy and did not take it."
+    FORBIDDEN = "forbidden", "The service did not accept Streetdesk's credentials."
+    NO_CREDENTIAL = "no_credential", "Streetdesk's credential for the service is not set. Nothing left this system."
+    TOO_LATE = "too_late", "The delivery was too late, and the service did not take it."
+    FAULT = "fault", "A fault in Streetdesk stopped the work on this request."
+    TIMED_OUT = "timed_out", "No full reply came in time."
+    CONNECTION_LOST = "connection_lost", "The connection ended without a full reply."
+    OVERSIZED = "oversized", "The reply was too large to be an answer."
+    UNREADABLE = "unreadable", "The reply could not be read as an answer."
+    UNEXPECTED_REPLY = "unexpected_reply", "The reply does not say what happened."
+    IN_PROGRESS = "in_progress", "The service is still working on an earlier delivery."
+    SEARCH_INCOMPLETE = "search_incomplete", "The search ended before it had read all of the service's list."
+    LEASE_EXPIRED = "lease_expired", "No result was recorded in time. The worker may have stopped."
+
+    # Conflicts
+    RECEIPT_MISMATCH = "receipt_mismatch", "A receipt came back that does not match what was sent."
+    KEY_REUSED = "key_reused", "The service holds other content under this request's key."
+    REQUEST_ID_TAKEN = "request_id_taken", "The receipt's request number already belongs to another request."
+    SECOND_REQUEST = "second_request", "The service has more than one request number for this."
+    RECEIPT_BEFORE_SEND = "receipt_before_send", "A receipt arrived for a request that was waiting to be sent."
+    RECEIPT_AFTER_END = "receipt_after_end", "A receipt shows that the service has this request after all."
+    CREATED_DESPITE_CANCEL = "created_despite_cancel", "The service created the request despite the wish to cancel."
+    MISSING_AT_PROVIDER = "missing_at_provider", "The service's own records do not have this confirmed request."
+
+    # Failed checks
+    PERMISSION_REVOKED = "permission_revoked", "The submitter no longer has permission for this request."
+    APPROVAL_EXPIRED = "approval_expired", "The approval ran out."
+    PAYLOAD_CHANGED = "payload_changed", "The stored content is not what was approved."
+    SENDING_OFF = "sending_off", "Sending to this service is switched off."
+    REPLAY_OFF = "replay_off", "Replays to this service are switched off."
+    LOOKUPS_OFF = "lookups_off", "Lookups at this service are switched off."
+
+    # Why recovery stopped
+    NO_REPLAY_CONTRACT = "no_replay_contract", "The service does not promise that sending again is safe."
+    REPLAY_WINDOW_PASSED = "replay_window_passed", "The service may have forgotten the key, so a replay is not safe."
+    ABSENCE_UNPROVEN = "absence_unproven", "No lookup proved that the service lacks the request."
+    REPLAY_REFUSED = "replay_refused", "The replay was refused, which says nothing about the first send."
+    BUDGET_SPENT = "budget_spent", "Every automatic attempt has been used."
+    WINDOW_CLOSED = "window_closed", "The time for automatic recovery is over."
+    TOKEN_EXPIRED = "token_expired", "The service took the request but never gave it a number."
+
+    # Reviewers' decisions
+    CONFIRMED_ON_RECEIPT = "confirmed_on_receipt", "A reviewer confirmed it from the receipt."
+    CONFIRMED_ON_WORD = "confirmed_on_word", "A reviewer confirmed it, without a receipt."
+    PROVEN_ABSENT = "proven_absent", "A reviewer closed it. It is proven that nothing was created."
+    FOUND_NOT_CREATED = "found_not_created", "A reviewer found that nothing was created. This is not proven."
+    UNKNOWABLE_PROPOSED = "unknowable_proposed", "A reviewer proposed to accept the outcome as unknowable."
+    UNKNOWABLE_ACCEPTED = "unknowable_accepted", "A second reviewer accepted the outcome as unknowable."
+    ACKNOWLEDGED = "acknowledged", "A reviewer acknowledged the news."

@@ -1,0 +1,45 @@
+from enum import StrEnum
+
+
+class State(StrEnum):
+    READY = "ready"
+    DISPATCHED = "dispatched"
+    OUTCOME_UNKNOWN = "outcome_unknown"
+    NEEDS_REVIEW = "needs_review"
+    CONFIRMED = "confirmed"
+    REJECTED = "rejected"
+    CANCELLED = "cancelled"
+    CLOSED = "closed"
+
+
+UNSETTLED = (State.READY, State.DISPATCHED, State.OUTCOME_UNKNOWN, State.NEEDS_REVIEW)
+FINAL = (State.CONFIRMED, State.REJECTED, State.CANCELLED, State.CLOSED)
+
+
+class Action(StrEnum):
+    CREATE = "create"
+
+
+class AttemptKind(StrEnum):
+    SEND = "send"
+    REPLAY = "replay"
+    LOOKUP = "lookup"
+
+
+class ConfirmedBy(StrEnum):
+    RECEIPT = "receipt"
+    REVIEWER = "reviewer"
+
+
+class ClosedAs(StrEnum):
+    PROVEN_ABSENT = "proven_absent"
+    NOT_CREATED = "not_created"  # on a reviewer's word
+    UNKNOWABLE = "unknowable"
+
+
+class Consequence(StrEnum):
+    """How much harm a lost or doubled request does. Set for each category."""
+
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
