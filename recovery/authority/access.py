@@ -1,0 +1,95 @@
+"""What a person may do now."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
+
+from recovery.authority.models import Grant, Organization, Role, Scope, Token, Unit
+from recovery.errors import Forbidden
+
+NO_GRANTS = "You have no current permissions. Ask an admin to grant you a role."
+_LACKS = {
+    Role.STAFF: "You do not have permission to submit requests.",
+    Role.REVIEWER: "You do not have permission to review cases.",
+    Role.EVIDENCE: "You do not have permission to read raw evidence.",
+    Role.ADMIN: "You do not have permission to manage this organization.",
+}
+
+
+def current_grants(now: datetime | None = None) -> QuerySet[Grant]:
+    unexpired = Q(expires_at=None) | Q(expires_at__gt=now or Now())
+    return Grant.objects.filter(unexpired, is_active=True, user__is_active=True).order_by("pk")
+
+
+def holders(organization: Organization, role: Role) -> QuerySet[User]:
+    grants = current_grants().filter(organization=organization, role=role)
+    return User.objects.filter(pk__in=grants.values("user")).order_by("username")
+
+
+def covered_by(grants: Iterable[Grant]) -> Q:
+    """A filter for rows with a unit and a category. No grants, no rows."""
+    covered = Q(pk__in=[])
+    for grant in grants:
+        if grant.covers_everything:
+            return Q()
+        units = Q() if grant.all_units else Q(unit__code__in=grant.units)
+        categories = Q() if grant.all_categories else Q(category__in=grant.categories)
+        covered |= units & categories
+    return covered
+
+
+@dataclass(frozen=True)
+class Access:
+    """One person acting in one organization, in the browser or through a token."""
+
+    user: User
+    organization: Organization
+    grants: tuple[Grant, ...]
+    token: Token | None = None
+
+    @classmethod
+    def of(cls, user: User, organization: Organization, token: Token | None = None) -> "Access":
+        return cls(user, organization, tuple(current_grants().filter(user=user, organization=organization)), token)
+
+    def grants_as(self, role: Role) -> list[Grant]:
+        return [grant for grant in self.grants if grant.role == role]
+
+    @property
+    def is_staff(self) -> bool:
+        return bool(self.grants_as(Role.STAFF))
+
+    @property
+    def is_reviewer(self) -> bool:
+        return bool(self.grants_as(Role.REVIEWER))
+
+    def require_scope(self, scope: Scope) -> None:
+        if self.token and scope not in self.token.scopes:
+            raise Forbidden(f"This token lacks the scope “{scope}”.")
+
+    def require_member(self, scope: Scope) -> None:
+        if not self.grants:
+            raise Forbidden(NO_GRANTS)
+        self.require_scope(scope)
+
+    def require(self, role: Role, scope: Scope) -> None:
+        if not self.grants_as(role):
+            raise Forbidden(_LACKS[role])
+        self.require_scope(scope)
+
+    def grant_for(self, role: Role, *, unit: str, category: str) -> Grant | None:
+        return next((grant for grant in self.grants_as(role) if grant.covers(unit=unit, category=category)), None)
+
+    def require_grant(self, role: Role, scope: Scope, *, unit: str, category: str) -> Grant:
+        self.require(role, scope)
+        if grant := self.grant_for(role, unit=unit, category=category):
+            return grant
+        raise Forbidden(f"Your permission does not cover the category “{category}” for the unit “{unit}”.")
+
+    def units(self) -> list[Unit]:
+        """The units that this person submits for."""
+        grants = self.grants_as(Role.STAFF)
+        return [unit for unit in self.organization.units.all() if any(g.covers_unit(unit.code) for g in grants)]

@@ -1,0 +1,119 @@
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth.models import Group
+from django.db import connection, transaction
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+
+from recovery.authority import tokens
+from recovery.authority.models import Grant, GrantRevision, Organization, Scope, Token, Unit
+from recovery.authority.scoping import BY_ORGANIZATION, ReadOnlyAdmin, ScopedAdmin, is_superuser
+
+admin.site.unregister(Group)  # grants give permissions here; a group would give none
+
+
+@admin.register(Organization)
+class OrganizationAdmin(ScopedAdmin):
+    organization_field = "pk"
+    fixed_fields = ["slug"]
+    list_display = ["name", "slug", "duty_role", "review_deadline"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return is_superuser(request)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+
+@admin.register(Unit)
+class UnitAdmin(ScopedAdmin):
+    fixed_fields = ["organization", "code"]
+    list_display = ["name", "code", "organization"]
+    list_filter = [BY_ORGANIZATION]
+
+
+class GrantForm(forms.ModelForm[Grant]):
+    def clean(self) -> dict[str, Any]:
+        grant = self.cleaned_data
+        organization = grant.get("organization")
+        for name in ("units", "categories") if organization else ():
+            codes = grant.get(name) or []
+            known = list(getattr(organization, name).values_list("code", flat=True))
+            if unknown := [code for code in codes if code not in known]:
+                self.add_error(name, f"Not known: {', '.join(unknown)}. The codes are: {', '.join(known[:50])}.")
+            elif bool(codes) == bool(grant.get(f"all_{name}")) and name not in self.errors:
+                self.add_error(name, f"Either list the codes of some {name} or tick “All {name}”, and not both.")
+        return grant
+
+
+@admin.register(Grant)
+class GrantAdmin(ScopedAdmin):
+    form = GrantForm
+    fixed_fields = ["organization", "user"]
+    readonly_fields = ["revision"]
+    list_display = ["user", "role", "organization", "reach", "expires_at", "is_active", "revision"]
+    list_filter = [BY_ORGANIZATION, "role", "is_active"]
+    list_select_related = ["user", "organization"]
+    search_fields = ["user__username", "user__email"]
+    actions = ["revoke"]
+
+    def reach(self, grant: Grant) -> str:
+        units = "all units" if grant.all_units else ", ".join(grant.units)
+        return f"{units}; {'all categories' if grant.all_categories else ', '.join(grant.categories)}"
+
+    @admin.action(description="Revoke the selected grants", permissions=["change"])
+    def revoke(self, request: HttpRequest, grants: QuerySet[Grant]) -> None:
+        with transaction.atomic():
+            _name_actor(request)
+            self.message_user(request, f"Revoked: {grants.update(is_active=False)}.")
+
+    def save_model(self, request: HttpRequest, obj: Grant, form: GrantForm, change: bool) -> None:
+        _name_actor(request)
+        obj.save()
+
+    def delete_model(self, request: HttpRequest, obj: Grant) -> None:
+        self.delete_queryset(request, Grant.objects.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Grant]) -> None:
+        with transaction.atomic():
+            _name_actor(request)
+            queryset.delete()
+
+
+def _name_actor(request: HttpRequest) -> None:
+    """For the trigger that keeps each revision. It lasts until the transaction ends."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT set_config('streetdesk.actor', %s, true)", [request.user.get_username()])
+
+
+@admin.register(GrantRevision)
+class GrantRevisionAdmin(ReadOnlyAdmin):
+    list_display = ["created_at", "username", "grant_id", "revision", "summary", "changed_by"]
+    list_filter = [BY_ORGANIZATION]
+    search_fields = ["username", "changed_by"]
+
+
+class TokenForm(forms.ModelForm[Token]):
+    scopes = forms.MultipleChoiceField(choices=Scope, widget=forms.CheckboxSelectMultiple({"class": "inline"}))
+
+
+@admin.register(Token)
+class TokenAdmin(ScopedAdmin):
+    form = TokenForm
+    fixed_fields = ["organization", "user"]
+    list_display = ["name", "user", "organization", "scopes", "expires_at", "is_active"]
+    list_filter = [BY_ORGANIZATION, "is_active"]
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        return {"expires_at": timezone.now() + timedelta(days=90), "scopes": [Scope.READ]}
+
+    def save_model(self, request: HttpRequest, obj: Token, form: TokenForm, change: bool) -> None:
+        if not change:
+            secret = tokens.new_secret()
+            obj.digest = tokens.digest(secret)
+            self.message_user(request, f"Copy the token now. It is not shown again: {secret}", messages.WARNING)
+        obj.save()

@@ -1,0 +1,85 @@
+"""Keeps Django admin inside the organizations that a person is an admin of. A superuser runs the installation."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import ForeignKey, Model, QuerySet
+from django.forms import ModelChoiceField
+from django.http import HttpRequest
+
+from recovery.authority.access import current_grants
+from recovery.authority.models import Organization, Role
+
+# Django's usual filter would list every organization's name.
+BY_ORGANIZATION = ("organization", admin.RelatedOnlyFieldListFilter)
+
+
+def is_superuser(request: HttpRequest) -> bool:
+    return getattr(request.user, "is_superuser", False)
+
+
+def managed_organizations(request: HttpRequest) -> QuerySet[Organization]:
+    if is_superuser(request):
+        return Organization.objects.all()
+    grants = current_grants().filter(user__username=request.user.get_username(), role=Role.ADMIN)
+    return Organization.objects.filter(pk__in=grants.values("organization"))
+
+
+class ScopedAdmin(admin.ModelAdmin[Any]):
+    """For a model that belongs to an organization. The admin role, not Django's model permissions, opens it."""
+
+    organization_field = "organization"
+    fixed_fields = ["organization"]  # set once, when the row is added
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return (
+            super().get_queryset(request).filter(**{f"{self.organization_field}__in": managed_organizations(request)})
+        )
+
+    def formfield_for_foreignkey(
+        self, db_field: "ForeignKey[Any, Any]", request: HttpRequest, **kwargs: Any
+    ) -> "ModelChoiceField[Any] | None":
+        managed = managed_organizations(request)
+        if db_field.name == "organization":
+            kwargs |= {"queryset": managed, "initial": managed[0] if len(managed) == 1 else None}
+        elif db_field.name == "user" and not is_superuser(request):
+            users = db_field.remote_field.model._default_manager
+            kwargs["queryset"] = users.filter(grants__organization__in=managed).distinct()
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)
+
+    def get_form(self, request: HttpRequest, obj: Model | None = None, change: bool = False, **kwargs: Any) -> Any:
+        form = super().get_form(request, obj, change, **kwargs)
+        # Disabled rather than read-only, so that unique constraints on these fields are still checked.
+        for name in form.base_fields.keys() & (self.fixed_fields if obj else []):
+            form.base_fields[name].disabled = True
+        return form
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request)
+
+    def has_view_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        if "_is_admin" not in vars(request):  # admin asks this dozens of times for a page
+            vars(request)["_is_admin"] = is_superuser(request) or managed_organizations(request).exists()
+        return vars(request)["_is_admin"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return self.has_view_permission(request)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return self.has_view_permission(request)
+
+
+class ReadOnlyAdmin(ScopedAdmin):
+    """Nobody changes these rows through admin, superusers included."""
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
