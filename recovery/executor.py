@@ -1,0 +1,105 @@
+"""A worker's loop for one provider: claim, call, record. It retries no call; it only asks the ledger again."""
+
+import logging
+import queue
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from django.db import InterfaceError, OperationalError, connection
+
+from recovery import ledger, providers
+from recovery.providers.calls import Call
+from recovery.rules.outcomes import Result
+
+log = logging.getLogger(__name__)
+
+Finished = tuple[Call, Result]
+# How long results are kept while the database is away. After that their leases expire, which means unknown.
+RECORD_PATIENCE = 30
+MOST_THREADS = 1000
+
+stopping = threading.Event()
+_lock = threading.Lock()
+_inboxes: dict[int, queue.SimpleQueue[Finished | None]] = {}
+
+
+def drain(provider_id: int) -> None:
+    """Work until nothing is due. A process runs one loop for each provider, so a slow one cannot fill its pool."""
+    with _lock:
+        if provider_id in _inboxes:
+            _inboxes[provider_id].put(None)
+            return
+        inbox = _inboxes[provider_id] = queue.SimpleQueue()
+    try:
+        _Loop(provider_id, inbox).run()
+    finally:
+        with _lock:
+            if _inboxes.get(provider_id) is inbox:
+                del _inboxes[provider_id]
+
+
+class _Loop:
+    def __init__(self, provider_id: int, inbox: queue.SimpleQueue[Finished | None]) -> None:
+        self.provider_id = provider_id
+        self.inbox = inbox  # finished calls, and None for each wake-up
+        self.running = 0
+
+    def run(self) -> None:
+        with ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="call") as pool:
+            while True:
+                more = not stopping.is_set() and self.start_calls(pool)
+                connection.close()  # back to the pool: no connection is held while a call is under way
+                if not (more or self.running) and self.retire():
+                    return
+                finished = self.collect(wait=not more)
+                self.running -= len(finished)
+                if finished:
+                    self.record(finished)
+
+    def start_calls(self, pool: ThreadPoolExecutor) -> bool:
+        try:
+            claimed = ledger.claim(self.provider_id)
+        except Exception:
+            log.exception("Could not claim work. The sweep will try again.")
+            return False  # the calls under way must still be recorded
+        self.running += len(claimed.calls)
+        for call in claimed.calls:
+            pool.submit(self.call, call)
+        return claimed.more
+
+    def call(self, call: Call) -> None:
+        self.inbox.put((call, providers.perform(call)))
+
+    def retire(self) -> bool:
+        """Leave, unless a wake-up came in since the last claim."""
+        with _lock:
+            if self.inbox.empty():
+                del _inboxes[self.provider_id]
+                return True
+            return False
+
+    def collect(self, *, wait: bool) -> list[Finished]:
+        items = [self.inbox.get()] if wait else []
+        while not self.inbox.empty():
+            items.append(self.inbox.get())
+        return [item for item in items if item]
+
+    def record(self, finished: list[Finished]) -> None:
+        give_up_at = time.monotonic() + RECORD_PATIENCE
+        while True:
+            try:
+                return ledger.record(self.provider_id, finished)
+            except (OperationalError, InterfaceError):
+                connection.close()
+                if time.monotonic() > give_up_at:
+                    log.exception("The database is away, and %d results were not recorded.", len(finished))
+                    return None
+                time.sleep(0.5)
+            except Exception:
+                if len(finished) == 1:
+                    log.exception("Could not record attempt %s. Its lease will expire.", finished[0][0].attempt_id)
+                    return None
+                for one in finished:  # one bad result must not cost the others theirs
+                    self.record([one])
+                return None

@@ -1,0 +1,128 @@
+"""Turns an intent into a frozen, approved operation. Every submit path ends here."""
+
+import itertools
+import uuid
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+
+from recovery import clock, queries, wakeups
+from recovery.authority.access import Access
+from recovery.authority.models import Role, Scope, Unit
+from recovery.errors import AlreadyReported, KeyReused, NotAllowedNow
+from recovery.ledger import locks
+from recovery.ledger.saving import Changes
+from recovery.models import Event, Operation, Payload
+from recovery.rules import POLICY_VERSION, payload
+from recovery.rules.reasons import Reason
+from recovery.rules.states import State
+
+
+@dataclass(frozen=True)
+class Intent:
+    unit: Unit
+    asset: str
+    category: str
+    consequence: str
+    content: dict[str, Any]  # the rest of the payload
+    sha256: str  # of what the caller asked for
+    separate_problem: bool = False
+    author: User | None = None  # where someone else wrote what the submitter approves
+    original: Operation | None = None  # what a reviewer submits again
+
+
+def accept(*, access: Access, operation_id: uuid.UUID, intent: Intent) -> Operation:
+    """The same id and intent always give the same operation, however often and however close together."""
+    collisions = itertools.count()
+    while True:
+        reference = payload.reference(operation_id, next(collisions))
+        try:
+            with transaction.atomic():
+                locks.lock_asset(access.organization.pk, intent.asset)
+                known = accepted_before(operation_id, intent.sha256)
+                return known or _freeze(access, operation_id, reference, intent)
+        except IntegrityError:
+            # Either the same key came at once for another asset, or the reference is another operation's.
+            if known := accepted_before(operation_id, intent.sha256):
+                return known
+            if not Operation.objects.filter(reference=reference).exists():
+                raise
+
+
+def accepted_before(operation_id: uuid.UUID, intent_sha256: str) -> Operation | None:
+    operation = Operation.objects.filter(pk=operation_id).first()
+    if operation and operation.intent_sha256 != intent_sha256:
+        raise KeyReused(f"This key was used for {operation.reference}, which has other content. Use a new key.")
+    return operation
+
+
+def _freeze(access: Access, operation_id: uuid.UUID, reference: str, intent: Intent) -> Operation:
+    organization, now = access.organization, clock.now()
+    role, scope = (Role.REVIEWER, Scope.REVIEW) if intent.original else (Role.STAFF, Scope.SUBMIT)
+    grant = access.require_grant(role, scope, unit=intent.unit.code, category=intent.category)
+    if not intent.separate_problem:
+        earlier = queries.earlier_reports(organization, asset=intent.asset, category=intent.category, now=now)
+        if intent.original:  # reports before the original were weighed when it was submitted
+            earlier = earlier.filter(created_at__gt=intent.original.created_at)
+        if found := earlier.first():
+            raise AlreadyReported(found)
+    route = queries.route_for(organization, intent.category)
+    if route is None:
+        raise NotAllowedNow("No service is set up to take this request. Ask an admin to add a provider.")
+    if not route.sending:
+        raise NotAllowedNow(f"Sending to {route.provider.name} is switched off, so only drafts can be saved for now.")
+
+    body = payload.canonical(
+        intent.content
+        | {
+            "operation_id": str(operation_id),
+            "reference": reference,
+            "organization": organization.slug,
+            "unit": intent.unit.code,
+            "asset": intent.asset,
+            "category": intent.category,
+        }
+    )
+    operation = Operation(
+        id=operation_id,
+        reference=reference,
+        organization=organization,
+        unit=intent.unit,
+        asset=intent.asset,
+        category=intent.category,
+        consequence=intent.consequence,
+        original=intent.original,
+        provider=route.provider,
+        contract=route.provider.contract,
+        payload_sha256=payload.digest(body),
+        intent_sha256=intent.sha256,
+        separate_problem=intent.separate_problem,
+        created_at=now,
+        author=intent.author or access.user,
+        submitter=access.user,
+        role=role,
+        grant_id=grant.pk,
+        grant_revision=grant.revision,
+        token_id=access.token.pk if access.token else None,
+        approval_ends_at=now + timedelta(seconds=route.provider.terms.budget.approval_lifetime),
+        revision=1,
+        next_action_at=now,
+    )
+    event = Event(
+        operation=operation,
+        revision=1,
+        to_state=State.READY,
+        reason=Reason.RESUBMITTED if intent.original else Reason.SUBMITTED,
+        actor=access.user,
+        policy_version=POLICY_VERSION,
+        created_at=now,
+    )
+    changes = Changes()
+    for row in (operation, Payload(operation=operation, body=body), event):
+        changes.insert(row)
+    changes.save()
+    wakeups.wake_on_commit(route.provider_id)
+    return operation

@@ -1,0 +1,213 @@
+"""One ledger transaction: lock a provider, change some of its operations in memory, save them together."""
+
+import logging
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from functools import cached_property, partial
+
+from django.contrib.auth.models import User
+from django.db import models, transaction
+from django.db.models import QuerySet
+
+from recovery import clock, wakeups
+from recovery.facts import facts_of
+from recovery.ledger import locks
+from recovery.ledger.saving import Changes
+from recovery.models import Attempt, Event, Operation, Outage, Provider, Switches
+from recovery.rules import POLICY_VERSION
+from recovery.rules.breaker import Breaker
+from recovery.rules.decide import Wait, decide
+from recovery.rules.facts import Facts
+from recovery.rules.outcomes import Outcome
+from recovery.rules.reasons import Reason
+from recovery.rules.states import FINAL, State
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Entry:
+    """An operation under its row lock, with its attempts."""
+
+    batch: "Batch"
+    operation: Operation
+    attempts: list[Attempt] = field(default_factory=list)
+
+    @property
+    def facts(self) -> Facts:
+        return facts_of(self.operation, self.attempts, self.batch.switches[self.operation.organization_id])
+
+    @property
+    def running(self) -> Attempt | None:
+        return next((attempt for attempt in self.attempts if attempt.state == Attempt.CLAIMED), None)
+
+    def apply(
+        self,
+        reason: Reason,
+        transition: Callable[[], None] | None = None,
+        *,
+        actor: User | None = None,
+        attempt: Attempt | None = None,
+        note: str = "",
+        held: bool = False,
+    ) -> None:
+        """Every change passes here: it runs the transition, raises the revision and appends the event."""
+        operation, before = self.operation, self.operation.state
+        operation.may_have_landed = (
+            operation.receipt_arrived
+            or operation.conflict_arrived
+            or any(attempt.facts.may_have_landed for attempt in self.attempts)
+        )
+        if transition:
+            transition()
+        if operation.state in FINAL and before not in FINAL:
+            operation.settled_at = self.batch.now
+        operation.revision += 1
+        self.batch.add(
+            Event(
+                operation=operation,
+                revision=operation.revision,
+                from_state=before,
+                to_state=operation.state,
+                reason=reason,
+                held=held,
+                actor=actor,
+                attempt=attempt,
+                note=note,
+                policy_version=POLICY_VERSION,
+                created_at=self.batch.now,
+            )
+        )
+
+    def hold(self, reason: Reason, *, attempt: Attempt | None = None) -> None:
+        """Hand it to a person. A final state stays as it is, but comes back to the queue."""
+        operation, now = self.operation, self.batch.now
+        if not operation.held_reason:
+            operation.held_at, operation.review_due_at = now, now + operation.organization.review_deadline
+        operation.held_reason, operation.snoozed_until, operation.unknowable_proposed_by = reason, None, None
+        stays = operation.state in (*FINAL, State.NEEDS_REVIEW)
+        self.apply(reason, None if stays else operation.escalate, attempt=attempt, held=True)
+
+    def release(self) -> None:
+        """Take it out of the queue. The caller applies the decision that does so."""
+        operation = self.operation
+        operation.held_reason, operation.held_at, operation.review_due_at = "", None, None
+        operation.owner = operation.snoozed_until = operation.unknowable_proposed_by = None
+        operation.lookup_requested_by = None
+
+    def expire_lease(self) -> None:
+        """An expired lease means unknown, never failed."""
+        attempt, now = self.running, self.batch.now
+        if attempt is None or now < attempt.lease_ends_at:
+            return
+        attempt.expire(now)
+        self.batch.end(attempt)
+        doubt = partial(self.operation.doubt, now) if self.operation.state == State.DISPATCHED else None
+        self.apply(Reason.LEASE_EXPIRED, doubt, attempt=attempt)
+
+    def schedule(self) -> None:
+        """Note when a worker should look again. It makes the checks then, and decides afresh."""
+        try:
+            step = decide(self.facts, self.batch.now)
+        except Exception:
+            self.give_up()
+            step = Wait(self.running.lease_ends_at if self.running else None)
+        self.operation.next_action_at = step.until if isinstance(step, Wait) else self.batch.now
+
+    def give_up(self) -> None:
+        """A row that breaks our code goes to a person, so that it neither loops nor blocks the others."""
+        log.exception("The rules failed on operation %s", self.operation.id)
+        self.operation.lookup_requested_by = None
+        if not self.operation.held_reason:
+            self.hold(Reason.FAULT)
+
+
+class Batch:
+    def __init__(self, provider: Provider) -> None:
+        self.provider = provider
+        self.started = time.monotonic()  # read before `now`, so that a lease measured from it ends early, never late
+        self.now = clock.now()
+        self.entries: list[Entry] = []
+        self.changes = Changes()
+        self._stored_breaker = (provider.breaker, provider.probe_attempt_id)
+
+    @cached_property
+    def switches(self) -> dict[int, Switches]:
+        return {switches.organization_id: switches for switches in self.provider.switches.all()}
+
+    def operations(self, *, skip_locked: bool = False) -> QuerySet[Operation]:
+        return (
+            Operation.objects.filter(provider=self.provider)
+            .select_related("contract", "organization", "unit", "payload")
+            .select_for_update(of=["self"], no_key=True, skip_locked=skip_locked)
+        )
+
+    def enter(self, locked_operations: Iterable[Operation]) -> list[Entry]:
+        operations = list(locked_operations)
+        attempts = defaultdict(list)
+        for attempt in Attempt.objects.filter(operation__in=[one.pk for one in operations if one.revision > 1]):
+            attempts[attempt.operation_id].append(attempt)
+        entries = [Entry(self, operation, attempts[operation.pk]) for operation in operations]
+        self.entries += entries
+        return entries
+
+    def entry(self, operation_id: uuid.UUID) -> Entry:
+        return self.enter([self.operations().get(pk=operation_id)])[0]
+
+    def add(self, row: models.Model) -> None:
+        self.changes.insert(row)
+
+    def end(self, attempt: Attempt) -> None:
+        """Save an attempt's outcome, and tell the breaker."""
+        self.changes.update(attempt, Attempt.RESULT_FIELDS)
+        was_probe = attempt.id == self.provider.probe_attempt_id
+        if was_probe:
+            self.provider.probe_attempt_id = None
+        if attempt.facts.is_write:
+            breaker = self.provider.breaker.after_write(
+                Outcome(attempt.outcome),
+                Reason(attempt.reason),
+                was_probe=was_probe,
+                pause_after=self.provider.terms.budget.pause_after,
+                now=self.now,
+            )
+            self.set_breaker(breaker, Reason(attempt.reason))
+
+    def set_breaker(self, breaker: Breaker, reason: Reason) -> None:
+        provider = self.provider
+        if breaker.probe_at and not provider.probe_at:
+            Outage.objects.create(provider=provider, reason=reason, started_at=breaker.failing_since or self.now)
+        elif provider.probe_at and not breaker.probe_at:
+            provider.outages.filter(ended_at=None).update(ended_at=self.now)
+            provider.probe_attempt_id = None
+        for name, value in asdict(breaker).items():
+            setattr(provider, name, value)
+
+    def save(self) -> None:
+        for entry in self.entries:
+            entry.schedule()
+            self.changes.update(entry.operation, Operation.changing_fields())
+        if (self.provider.breaker, self.provider.probe_attempt_id) != self._stored_breaker:
+            self.changes.update(self.provider, [*asdict(self.provider.breaker), "probe_attempt_id"])
+        self.changes.save()
+
+
+@contextmanager
+def locked(provider_id: int, *, wake: bool = True) -> Iterator[Batch]:
+    with transaction.atomic():
+        batch = Batch(locks.lock_provider(provider_id))
+        yield batch
+        batch.save()
+        if wake:
+            wakeups.wake_on_commit(provider_id)
+
+
+@contextmanager
+def locked_entry(operation: Operation) -> Iterator[Entry]:
+    """The operation, read again under its lock."""
+    with locked(operation.provider_id) as batch:
+        yield batch.entry(operation.pk)

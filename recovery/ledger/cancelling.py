@@ -1,0 +1,53 @@
+"""A cancellation is a wish. It becomes a fact only while no write may have landed."""
+
+from recovery.authority.access import Access
+from recovery.authority.models import Role, Scope
+from recovery.errors import NotAllowedNow
+from recovery.ledger.batch import Entry, locked_entry
+from recovery.ledger.notes import required_note
+from recovery.models import Operation
+from recovery.rules.reasons import Reason
+from recovery.rules.states import State
+
+
+def cancel(*, access: Access, operation: Operation) -> Operation:
+    _require_say(access, operation)
+    with locked_entry(operation) as entry:
+        _wish_to_cancel(entry, access)
+    return entry.operation
+
+
+def record_phone_report(*, access: Access, operation: Operation, note: str) -> Operation:
+    """From here on nothing sends it: no first send, no replay and no reviewer's resubmission."""
+    _require_say(access, operation)
+    note = required_note(note)
+    with locked_entry(operation) as entry:
+        if entry.operation.receipt_arrived or entry.operation.provider_token:
+            raise NotAllowedNow("The service has this request already. Do not report it by phone.")
+        if not entry.operation.phoned_at:
+            _wish_to_cancel(entry, access)
+            entry.operation.cancel_requested, entry.operation.phoned_at = True, entry.batch.now
+            entry.apply(Reason.PHONED, actor=access.user, note=note)
+    return entry.operation
+
+
+def _require_say(access: Access, operation: Operation) -> None:
+    unit, category = operation.unit.code, operation.category
+    as_staff = access.grant_for(Role.STAFF, unit=unit, category=category) or not access.is_reviewer
+    role, scope = (Role.STAFF, Scope.SUBMIT) if as_staff else (Role.REVIEWER, Scope.REVIEW)
+    access.require_grant(role, scope, unit=unit, category=category)
+
+
+def _wish_to_cancel(entry: Entry, access: Access) -> None:
+    operation = entry.operation
+    if operation.state == State.CANCELLED:
+        return
+    if not operation.is_unsettled:
+        raise NotAllowedNow(f"It is too late to cancel. {operation.status.message}")
+    if not operation.may_have_landed:
+        operation.cancel_requested = True
+        entry.release()
+        entry.apply(Reason.CANCELLED, operation.cancel, actor=access.user)
+    elif not operation.cancel_requested:
+        operation.cancel_requested = True
+        entry.apply(Reason.CANCEL_REQUESTED, actor=access.user)

@@ -1,0 +1,124 @@
+"""The first of a worker's three steps: decide, spend budget, and commit a leased attempt."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+from recovery import queries
+from recovery.authority.access import current_grants
+from recovery.authority.models import Token
+from recovery.ledger.batch import Batch, Entry, locked
+from recovery.models import Attempt
+from recovery.models.operation import IS_READY
+from recovery.providers.calls import Call
+from recovery.rules.decide import Cancel, Claim, DeclineLookup, Hold, StopWrites, Wait, decide
+from recovery.rules.reasons import Reason
+from recovery.rules.states import AttemptKind
+
+BATCH_SIZE = 64
+
+
+@dataclass(frozen=True)
+class Claimed:
+    calls: list[Call]
+    more: bool  # there may be further due work, and there is room for it
+
+
+def claim(provider_id: int, *, limit: int = BATCH_SIZE) -> Claimed:
+    with locked(provider_id, wake=False) as batch:
+        in_flight = batch.provider.attempts.filter(state=Attempt.CLAIMED, lease_ends_at__gt=batch.now).count()
+        room = batch.provider.terms.budget.max_in_flight - in_flight
+        wanted = min(room, limit, BATCH_SIZE)
+        if wanted <= 0:
+            return Claimed([], more=False)
+        due = batch.operations(skip_locked=True).filter(queries.due(batch.provider, batch.switches.values(), batch.now))
+        # Recovery goes first: its window is running, and a backlog of first sends can wait.
+        entries = batch.enter(due.order_by(IS_READY, "next_action_at")[:wanted])
+        permitted = _permitted(batch, entries)
+        calls = [call for entry in entries if (call := _advance(entry, permitted=entry.operation.pk in permitted))]
+        return Claimed(calls, more=len(entries) == wanted and len(calls) < room)
+
+
+def _permitted(batch: Batch, entries: list[Entry]) -> set[object]:
+    """The operations whose submitter may still make them. Read afresh for every claim, whatever revoked it."""
+    operations = [entry.operation for entry in entries]
+    grants = list(current_grants(batch.now).filter(user__in={operation.submitter_id for operation in operations}))
+    token_ids = {operation.token_id for operation in operations if operation.token_id}
+    tokens = {None, *Token.objects.filter(pk__in=token_ids, is_active=True).values_list("pk", flat=True)}
+    return {
+        operation.pk
+        for operation in operations
+        for grant in grants
+        if operation.token_id in tokens
+        and (grant.user_id, grant.organization_id) == (operation.submitter_id, operation.organization_id)
+        and grant.role == operation.role
+        and grant.covers(unit=operation.unit.code, category=operation.category)
+    }
+
+
+def _advance(entry: Entry, *, permitted: bool) -> Call | None:
+    """Take the rules' steps until they ask for a call or a wait."""
+    operation, batch = entry.operation, entry.batch
+    entry.expire_lease()
+    while True:
+        try:
+            step = decide(
+                replace(entry.facts, permitted=permitted, paused=batch.provider.is_paused(batch.now)), batch.now
+            )
+        except Exception:
+            entry.give_up()
+            return None
+        match step:
+            case Wait():
+                return None
+            case Claim(kind):
+                return _lease(entry, kind)
+            case Hold(reason):
+                entry.hold(reason)
+            case Cancel():
+                entry.apply(Reason.CANCELLED, operation.cancel)
+            case StopWrites(reason):
+                operation.failed_check = reason
+                entry.apply(reason)
+            case DeclineLookup(reason):
+                operation.lookup_requested_by = None
+                entry.apply(reason)
+
+
+def _lease(entry: Entry, kind: AttemptKind) -> Call:
+    operation, batch, terms = entry.operation, entry.batch, entry.operation.contract.terms
+    attempt = Attempt(
+        operation=operation,
+        provider=batch.provider,
+        number=len(entry.attempts) + 1,
+        kind=kind,
+        requested_by_id=operation.lookup_requested_by_id,
+        claimed_at=batch.now,
+        lease_ends_at=batch.now + terms.lease,
+    )
+    entry.attempts.append(attempt)
+    batch.add(attempt)
+    match kind:
+        case AttemptKind.SEND:
+            if batch.provider.probe_at:
+                batch.provider.probe_attempt_id = attempt.id
+            entry.apply(Reason.SENT, partial(operation.send, batch.now), attempt=attempt)
+        case AttemptKind.REPLAY:
+            entry.apply(Reason.REPLAYED, operation.replay, attempt=attempt)
+        case AttemptKind.LOOKUP:
+            operation.lookup_requested_by = None
+            entry.apply(Reason.LOOKING_UP, attempt=attempt)
+    return Call(
+        kind=kind,
+        attempt_id=attempt.id,
+        operation_id=operation.id,
+        organization=operation.organization.slug,
+        reference=operation.reference,
+        category=operation.category,
+        body=operation.body or b"",
+        payload_sha256=operation.payload_sha256,
+        token=operation.provider_token,
+        terms=terms,
+        first_claimed_at=entry.attempts[0].claimed_at,
+        deliver_by=attempt.lease_ends_at,
+        lease_deadline=batch.started + terms.lease.total_seconds(),
+    )

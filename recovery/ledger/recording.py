@@ -1,0 +1,31 @@
+"""The last of a worker's three steps: keep what came back, and apply what it proves."""
+
+from collections.abc import Sequence
+
+from recovery.ledger.batch import locked
+from recovery.ledger.weighing import RequestIds, judge, weigh
+from recovery.models import Attempt, Source
+from recovery.providers.calls import Call
+from recovery.rules.outcomes import Result
+from recovery.rules.states import AttemptKind
+
+
+def record(provider_id: int, results: Sequence[tuple[Call, Result]]) -> None:
+    with locked(provider_id, wake=False) as batch:
+        operations = batch.operations().filter(pk__in=[call.operation_id for call, _ in results])
+        entries = {entry.operation.pk: entry for entry in batch.enter(operations)}
+        request_ids = RequestIds(batch.provider, [receipt for _, result in results for receipt in result.receipts])
+        for call, result in results:
+            entry = entries[call.operation_id]
+            entry.expire_lease()
+            attempt = next(attempt for attempt in entry.attempts if attempt.id == call.attempt_id)
+            if attempt.state == Attempt.RECORDED:
+                continue  # an earlier try committed, and only its acknowledgement was lost
+            result = judge(entry.operation, result, request_ids)
+            source = Source.LATE_REPLY
+            if attempt.state == Attempt.CLAIMED:
+                attempt.record(result.outcome, result.reason, batch.now, result.retry_after)
+                batch.end(attempt)
+                source = Source.LOOKUP if call.kind == AttemptKind.LOOKUP else Source.REPLY
+            weigh(entry, result, source=source, attempt=attempt)
+            request_ids.note(entry.operation)

@@ -1,0 +1,70 @@
+"""Saves all the rows of a ledger transaction in one statement. Row by row, saving costs more than the work."""
+
+import json
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
+
+from django.db import connection, models, transaction
+
+from recovery.models import Event
+
+log = logging.getLogger("recovery.ledger")
+
+Table = tuple[type[models.Model], tuple[str, ...] | None]  # the fields to update, or None to insert
+
+
+class Changes:
+    def __init__(self) -> None:
+        self._rows: dict[Table, list[models.Model]] = defaultdict(list)
+
+    def insert(self, row: models.Model) -> None:
+        self._rows[type(row), None].append(row)
+
+    def update(self, row: models.Model, fields: Sequence[str]) -> None:
+        self._rows[type(row), tuple(fields)].append(row)
+
+    def save(self) -> None:
+        if not self._rows:
+            return
+        clauses: list[str] = []
+        params = []
+        for (model, fields), rows in self._rows.items():
+            sql, columns = _statement(model, fields)
+            clauses.append(f"step{len(clauses)} AS ({sql})")
+            params.append(json.dumps([{name: row.__dict__[name] for name in columns} for row in rows], default=_text))
+            for row in rows:
+                row._state.adding = False
+        with connection.cursor() as cursor:
+            cursor.execute(f"WITH {', '.join(clauses)} SELECT", params)
+        transaction.on_commit(partial(_log, self._rows.get((Event, None), [])))
+
+
+@cache
+def _statement(model: type[models.Model], fields: tuple[str, ...] | None) -> tuple[str, list[str]]:
+    """PostgreSQL turns the JSON back into rows of the table's own type. Only the models' names reach the SQL."""
+    meta = model._meta
+    source = f"json_populate_recordset(NULL::{meta.db_table}, %s::json)"
+    if fields is None:
+        columns = [field.attname for field in meta.concrete_fields if field is not meta.auto_field]
+        names = ", ".join(f'"{column}"' for column in columns)
+        return f"INSERT INTO {meta.db_table} ({names}) SELECT {names} FROM {source}", columns
+    columns = [field.attname for field in meta.concrete_fields if field.name in fields]
+    assignments = ", ".join(f'"{column}" = new_row."{column}"' for column in columns)
+    sql = f"UPDATE {meta.db_table} old_row SET {assignments} FROM {source} new_row WHERE old_row.id = new_row.id"
+    return sql, ["id", *columns]
+
+
+def _text(value: Any) -> str:
+    return "\\x" + value.hex() if isinstance(value, bytes) else str(value)
+
+
+def _log(events: list[Any]) -> None:
+    for event in events:
+        log.info(
+            "operation=%s attempt=%s transition=%s>%s reason=%s policy=%s",
+            *(event.operation_id, event.attempt_id, event.from_state, event.to_state),
+            *(event.reason, event.policy_version),
+        )

@@ -1,0 +1,32 @@
+"""A provider's switches. Every change is recorded with its reason."""
+
+from django.contrib.auth.models import User
+
+from recovery.authority.access import Access
+from recovery.authority.models import Role, Scope
+from recovery.ledger.batch import Batch, locked
+from recovery.ledger.notes import required_note
+from recovery.models import Provider, SwitchChange, Switches
+
+
+def set_switch(*, access: Access, provider: Provider, name: str, on: bool, note: str) -> None:
+    """For the reviewer's own organization only."""
+    access.require(Role.REVIEWER, Scope.REVIEW)
+    note = required_note(note)
+    with locked(provider.pk) as batch:
+        _flip(batch, batch.switches[access.organization.pk], name, on, note, access.user)
+
+
+def disprove_replay(batch: Batch, proof: str) -> None:
+    """The provider broke its promise, so no organization may rely on it."""
+    for switches in batch.switches.values():
+        _flip(batch, switches, "replay", False, f"The replay contract is disproved. {proof}", None)
+
+
+def _flip(batch: Batch, switches: Switches, name: str, on: bool, reason: str, actor: User | None) -> None:
+    if name not in Switches.NAMES:
+        raise ValueError(f"There is no switch called {name}.")
+    if getattr(switches, name) != on:
+        setattr(switches, name, on)
+        switches.save(update_fields=[name])
+        batch.add(SwitchChange(switches=switches, name=name, on=on, reason=reason, actor=actor, created_at=batch.now))

@@ -1,0 +1,251 @@
+import json
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+import pgtrigger
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import ExpressionWrapper, F, Q
+from django_fsm import FSMField, transition
+
+from recovery.authority.models import Organization, Role, Unit
+from recovery.models.provider import Contract, Provider
+from recovery.rules import payload, wording
+from recovery.rules.reasons import Reason
+from recovery.rules.states import FINAL, UNSETTLED, Action, ClosedAs, ConfirmedBy, Consequence, State
+from recovery.triggers import any_changed, never_deleted, no_truncate
+
+# What an approval covers. Everything else about an operation is the ledger's to change.
+FROZEN = [
+    *("id", "reference", "organization", "unit", "action", "asset", "category", "consequence", "original"),
+    *("provider", "contract", "payload_sha256", "intent_sha256", "separate_problem", "created_at"),
+    *("author", "submitter", "role", "grant_id", "grant_revision", "token_id", "approval_ends_at"),
+]
+_FINAL = [state.value for state in FINAL]
+IS_READY = ExpressionWrapper(Q(state=State.READY.value), output_field=models.BooleanField())
+
+
+def _person(**options: Any) -> Any:
+    return models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False, **options)
+
+
+def _nothing_landed(operation: Any) -> bool:
+    return not operation.may_have_landed
+
+
+class Operation(models.Model):
+    """One authorized intent. Only `recovery.ledger` calls its transitions or saves it."""
+
+    id = models.UUIDField(primary_key=True)
+    reference = models.CharField(max_length=11)
+    organization = models.ForeignKey(Organization, models.PROTECT, related_name="operations", db_index=False)
+    unit = models.ForeignKey(Unit, models.PROTECT, related_name="+", db_index=False)
+    action = models.CharField(max_length=20, default=Action.CREATE.value)
+    asset = models.CharField(max_length=100, blank=True)
+    category = models.CharField(max_length=100)
+    consequence = models.CharField(max_length=10, default=Consequence.MEDIUM.value)
+    original = models.ForeignKey("self", models.PROTECT, null=True, related_name="successors", db_index=False)
+    provider = models.ForeignKey(Provider, models.PROTECT, related_name="operations", db_index=False)
+    contract = models.ForeignKey(Contract, models.PROTECT, related_name="+", db_index=False)
+    payload_sha256 = models.CharField(max_length=64)
+    intent_sha256 = models.CharField(max_length=64)  # of what the caller asked for, to tell a retry from a change
+    separate_problem = models.BooleanField(default=False)
+    created_at = models.DateTimeField()
+
+    # The approval. The grant and the token may be deleted, so they are plain numbers.
+    author = _person()
+    submitter = _person()
+    role = models.CharField(max_length=20, choices=Role)
+    grant_id = models.BigIntegerField()
+    grant_revision = models.PositiveIntegerField()
+    token_id = models.BigIntegerField(null=True)
+    approval_ends_at = models.DateTimeField()
+
+    state = FSMField(default=State.READY.value, protected=True)
+    revision = models.PositiveIntegerField(default=0)
+    next_action_at = models.DateTimeField(null=True)
+    may_have_landed = models.BooleanField(default=False)
+    cancel_requested = models.BooleanField(default=False)
+    phoned_at = models.DateTimeField(null=True)
+    lookup_requested_by = _person(null=True)
+
+    # Recovery. The budget is the contract's, and the attempts are what has been spent of it.
+    recovery_ends_at = models.DateTimeField(null=True)
+    last_safe_replay_at = models.DateTimeField(null=True)
+    unknown_at = models.DateTimeField(null=True)
+    failed_check = models.CharField(max_length=40, blank=True)
+    provider_token = models.CharField(max_length=200, blank=True)
+    provider_token_at = models.DateTimeField(null=True)
+
+    # What the evidence shows.
+    receipt_arrived = models.BooleanField(default=False)
+    receipt_ids = ArrayField(models.TextField(), default=list)
+    conflict_arrived = models.BooleanField(default=False)
+
+    # The outcome.
+    request_id = models.CharField(max_length=200, blank=True)
+    confirmed_by = models.CharField(max_length=10, blank=True)
+    closed_as = models.CharField(max_length=20, blank=True)
+    refusal = models.TextField(blank=True)  # the provider's words, which can quote the payload: erasable
+    settled_at = models.DateTimeField(null=True)
+
+    # The case. With no owner it belongs to the organization's duty role.
+    held_reason = models.CharField(max_length=40, blank=True)
+    held_at = models.DateTimeField(null=True)
+    review_due_at = models.DateTimeField(null=True)
+    owner = _person(null=True)
+    snoozed_until = models.DateTimeField(null=True)
+    unknowable_proposed_by = _person(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(F("provider"), IS_READY, "next_action_at", condition=~Q(next_action_at=None), name="due_work"),
+            models.Index(fields=["organization", "-created_at"], name="newest_operations"),
+            models.Index(fields=["author", "-created_at"], name="newest_by_author"),
+            models.Index(fields=["organization", "asset", "category"], name="earlier_reports"),
+            models.Index(fields=["organization", "held_at"], condition=~Q(held_reason=""), name="queue"),
+            models.Index(fields=["original"], condition=~Q(original=None), name="successors"),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["reference"], name="one_operation_per_reference"),
+            models.UniqueConstraint(
+                fields=["provider", "request_id"],
+                condition=Q(action=Action.CREATE.value) & ~Q(request_id=""),
+                name="one_operation_per_request",
+            ),
+            models.CheckConstraint(
+                condition=Q(state__in=_FINAL) | ~Q(next_action_at=None) | ~Q(held_reason=""),
+                name="unsettled_work_is_visible",
+            ),
+            models.CheckConstraint(condition=Q(held_reason="") | ~Q(review_due_at=None), name="cases_have_deadlines"),
+            models.CheckConstraint(
+                condition=~Q(state=State.CONFIRMED.value) | ~Q(confirmed_by=""), name="confirmed_says_by_what"
+            ),
+        ]
+        triggers = [
+            *never_deleted(),
+            pgtrigger.ReadOnly(name="frozen", fields=FROZEN),
+            pgtrigger.Protect(
+                name="final_is_final",
+                operation=pgtrigger.Update,
+                condition=pgtrigger.Condition(
+                    f"OLD.state IN {tuple(_FINAL)} AND "
+                    + any_changed("state", "request_id", "confirmed_by", "closed_as", "settled_at")
+                ),
+            ),
+            pgtrigger.Protect(
+                name="state_needs_revision",
+                operation=pgtrigger.Update,
+                condition=pgtrigger.Condition("NEW.revision < OLD.revision + (NEW.state <> OLD.state)::int"),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.reference
+
+    @transition(state, source=State.READY, target=State.DISPATCHED)
+    def send(self, now: datetime) -> None:
+        terms = self.contract.terms
+        self.recovery_ends_at = now + timedelta(seconds=terms.budget.recovery_window)
+        self.last_safe_replay_at = None if terms.key_lifetime is None else now + terms.key_lifetime
+
+    @transition(state, source=State.OUTCOME_UNKNOWN, target=State.DISPATCHED)
+    def replay(self) -> None:
+        pass
+
+    @transition(state, source=State.DISPATCHED, target=State.READY)
+    def requeue(self) -> None:
+        # The windows count from the first write that may have landed, and this one did not.
+        self.recovery_ends_at = self.last_safe_replay_at = None
+
+    @transition(state, source=State.DISPATCHED, target=State.OUTCOME_UNKNOWN)
+    def doubt(self, now: datetime) -> None:
+        self.unknown_at = self.unknown_at or now
+
+    @transition(state, source=[State.READY, State.DISPATCHED, State.OUTCOME_UNKNOWN], target=State.NEEDS_REVIEW)
+    def escalate(self) -> None:
+        pass
+
+    @transition(state, source=[State.DISPATCHED, State.OUTCOME_UNKNOWN, State.NEEDS_REVIEW], target=State.CONFIRMED)
+    def confirm(self, request_id: str, by: ConfirmedBy) -> None:
+        self.request_id, self.confirmed_by = request_id, by
+
+    @transition(state, source=State.DISPATCHED, target=State.REJECTED, conditions=[_nothing_landed])
+    def reject(self, refusal: str) -> None:
+        self.refusal = refusal
+
+    @transition(
+        state,
+        source=[State.READY, State.NEEDS_REVIEW],
+        target=State.CANCELLED,
+        conditions=[_nothing_landed],
+    )
+    def cancel(self) -> None:
+        pass
+
+    @transition(state, source=State.NEEDS_REVIEW, target=State.CLOSED)
+    def close(self, closed_as: ClosedAs) -> None:
+        self.closed_as = closed_as
+
+    @classmethod
+    def changing_fields(cls) -> list[str]:
+        return [field.name for field in cls._meta.concrete_fields if field.name not in FROZEN]
+
+    @property
+    def resubmission(self) -> "Operation | None":
+        return Operation.objects.filter(pk=payload.successor_id(self.id)).first()
+
+    @property
+    def is_unsettled(self) -> bool:
+        return self.state in UNSETTLED
+
+    @property
+    def held_because(self) -> str:
+        return Reason(self.held_reason).sentence if self.held_reason else ""
+
+    @property
+    def status(self) -> wording.Status:
+        return wording.status(self)
+
+    @property
+    def body(self) -> bytes | None:
+        """The frozen bytes, or None once they are erased."""
+        return bytes(self.payload.body) if hasattr(self, "payload") else None
+
+    @cached_property
+    def content(self) -> dict[str, Any]:
+        """The payload for display. Bytes that are erased or damaged show as nothing."""
+        try:
+            return dict(json.loads(self.body or b"{}"))
+        except (TypeError, ValueError):
+            return {}
+
+
+class Payload(models.Model):
+    """The exact bytes that every write carries. Apart from their hash, so that they can be erased."""
+
+    operation = models.OneToOneField(Operation, models.PROTECT, primary_key=True, related_name="payload")
+    body = models.BinaryField()
+
+    class Meta:
+        triggers = [
+            no_truncate(),
+            pgtrigger.Protect(name="frozen", operation=pgtrigger.Update),
+            pgtrigger.Trigger(
+                name="kept_until_settled",
+                when=pgtrigger.Before,
+                operation=pgtrigger.Delete,
+                func="""
+                    IF EXISTS (
+                        SELECT FROM recovery_operation
+                        WHERE id = OLD.operation_id AND (settled_at IS NULL OR held_reason <> '')
+                    ) THEN RAISE EXCEPTION 'The payload of an unsettled or held operation cannot be erased'; END IF;
+                    RETURN OLD;
+                """,
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Payload of {self.operation_id}"

@@ -1,0 +1,65 @@
+"""What passes between the ledger and a protocol."""
+
+import time
+import typing
+import uuid
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import httpx
+
+from recovery.providers.transport import Reply
+from recovery.rules.contract import Terms
+from recovery.rules.outcomes import Result
+from recovery.rules.states import AttemptKind
+
+
+@dataclass(frozen=True)
+class Call:
+    """A claimed attempt, with all that is needed to make it without the database."""
+
+    kind: AttemptKind
+    attempt_id: uuid.UUID
+    operation_id: uuid.UUID
+    organization: str
+    reference: str
+    category: str
+    body: bytes = field(repr=False)
+    payload_sha256: str
+    token: str
+    terms: Terms
+    first_claimed_at: datetime
+    deliver_by: datetime
+    lease_deadline: float  # the lease's end on this process's monotonic clock
+
+    def deadline(self) -> float:
+        """When a call that starts now must end. A worker that has stalled past its lease sends nothing."""
+        return min(time.monotonic() + self.terms.budget.call_timeout, self.lease_deadline)
+
+
+@dataclass(frozen=True)
+class ProviderRequest:
+    """A request as the provider has it now."""
+
+    request_id: str
+    status: str = ""
+    version: int | None = None
+    operation_id: str | None = None  # where the record says which operation made it
+
+
+class Unavailable(Exception):
+    """A read got no answer that can be relied on. It proves nothing."""
+
+
+class Protocol(typing.Protocol):
+    """What a protocol's module provides."""
+
+    def write_request(self, call: Call) -> httpx.Request:
+        """No I/O, so that an error here proves that nothing was sent."""
+
+    def read_write_reply(self, call: Call, reply: Reply) -> Result: ...
+
+    def look_up(self, call: Call) -> Result: ...
+
+    def read_request(self, terms: Terms, request_id: str) -> ProviderRequest | None:
+        """None only where the provider says that there is no such request. Raises Unavailable."""

@@ -1,0 +1,99 @@
+"""Reads of the ledger. Whatever a person sees is scoped here, to their organization and their grants."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from recovery import clock
+from recovery.authority.access import Access, covered_by
+from recovery.authority.models import Organization, Role, Scope
+from recovery.models import Operation, Provider, Route, Switches, UnmatchedReceipt
+from recovery.rules.states import UNSETTLED, Action, ClosedAs, State
+
+
+def operations(access: Access) -> QuerySet[Operation]:
+    """Staff see their units' operations and their own. Reviewers see those that their grants cover."""
+    access.require_member(Scope.READ)
+    everything = Operation.objects.filter(organization=access.organization).order_by("-created_at", "-pk")
+    staff, reviewing = access.grants_as(Role.STAFF), access.grants_as(Role.REVIEWER)
+    if any(grant.all_units for grant in staff) or any(grant.covers_everything for grant in reviewing):
+        return everything
+    seen = covered_by(reviewing)
+    if staff:
+        seen |= Q(unit__code__in=[unit for grant in staff for unit in grant.units]) | Q(author=access.user)
+    return everything.filter(seen)
+
+
+def reviewable(access: Access) -> QuerySet[Operation]:
+    access.require(Role.REVIEWER, Scope.REVIEW)
+    covered = covered_by(access.grants_as(Role.REVIEWER))
+    return Operation.objects.filter(covered, organization=access.organization).order_by("-created_at", "-pk")
+
+
+def cases(access: Access) -> QuerySet[Operation]:
+    """The queue is this query and no table, so no missing row can hide work."""
+    return reviewable(access).exclude(held_reason="")
+
+
+def unmatched_receipts(access: Access) -> QuerySet[UnmatchedReceipt]:
+    access.require(Role.REVIEWER, Scope.REVIEW)
+    ours = Q(organization=access.organization) | Q(organization=None, provider__in=access.organization.providers.all())
+    return UnmatchedReceipt.objects.filter(ours, acknowledged_at=None)
+
+
+def reported(organization: Organization, now: datetime) -> QuerySet[Operation]:
+    """The operations that stand for a problem which the provider has, or may have, in hand."""
+    recently = now - timedelta(days=settings.ALREADY_REPORTED_DAYS)
+    known_to_exist = Q(state=State.CONFIRMED) | Q(receipt_arrived=True)
+    return Operation.objects.filter(
+        Q(state__in=UNSETTLED)
+        | ~Q(held_reason="")
+        | Q(closed_as=ClosedAs.UNKNOWABLE)
+        | Q(known_to_exist, settled_at__gte=recently)
+        | Q(phoned_at__gte=recently),
+        organization=organization,
+        action=Action.CREATE,
+    ).order_by("-created_at")
+
+
+def earlier_reports(organization: Organization, *, asset: str, category: str, now: datetime) -> QuerySet[Operation]:
+    """What the "already reported" guard looks for."""
+    return reported(organization, now).filter(asset=asset, category=category) if asset else Operation.objects.none()
+
+
+def route_for(organization: Organization, category: str) -> Any:
+    """The category's own route, or else the organization's default. `sending` is its provider's switch."""
+    sending = Switches.objects.filter(organization=organization, provider=OuterRef("provider"), sending=True)
+    routes = Route.objects.filter(organization=organization, category__in=[category, ""])
+    return routes.select_related("provider__contract").annotate(sending=Exists(sending)).order_by("-category").first()
+
+
+def due(provider: Provider, switches: Iterable[Switches], now: datetime) -> Q:
+    """Leaves out first sends that the rules would only tell to wait, so that a paused backlog costs nothing."""
+    waiting = Q(state=State.READY, cancel_requested=False, approval_ends_at__gt=now)
+    if not provider.is_paused(now):
+        waiting &= Q(organization__in=[one.organization_id for one in switches if not one.sending])
+    return Q(next_action_at__lte=now) & ~waiting
+
+
+def providers_with_due_work() -> list[int]:
+    now = clock.now()
+    return [
+        provider.pk
+        for provider in Provider.objects.prefetch_related("switches")
+        if provider.operations.filter(due(provider, provider.switches.all(), now)).exists()
+    ]
+
+
+class Stoppage(NamedTuple):
+    provider: str
+    switched_off: bool  # or else paused by the breaker
+
+
+def stoppages(organization: Organization) -> list[Stoppage]:
+    """The organization's providers that are taking no first sends now."""
+    stopped = organization.switches.filter(Q(sending=False) | Q(provider__probe_at__isnull=False))
+    return [Stoppage(name, not sending) for name, sending in stopped.values_list("provider__name", "sending")]

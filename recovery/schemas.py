@@ -1,0 +1,126 @@
+"""An operation as the API and the exported record show it."""
+
+import uuid
+from datetime import datetime
+from typing import Annotated, Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from ninja import Schema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from recovery.authority.access import Access
+from recovery.models import Operation
+from recovery.rules.outcomes import Outcome
+from recovery.rules.states import AttemptKind, ConfirmedBy, State
+from recovery.rules.wording import Dispatch
+
+# The database keeps "does not apply" as an empty string, and the API as null.
+_OR_NULL = BeforeValidator(lambda value: value or None)
+
+
+class ApiRequest(HttpRequest):
+    auth: Access
+
+
+class Paging(Schema):
+    limit: int = Field(100, ge=1, le=1000)
+    offset: int = Field(0, ge=0, le=2**31)
+
+    def cut(self, rows: QuerySet[Any]) -> dict[str, Any]:
+        return {"items": list(rows[self.offset : self.offset + self.limit]), "count": rows.count()}
+
+
+class Row(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+
+class AttemptOut(Row):
+    id: uuid.UUID
+    kind: AttemptKind
+    outcome: Annotated[Outcome | None, _OR_NULL]
+    reason: Annotated[str | None, _OR_NULL]
+    claimed_at: datetime
+    lease_ends_at: datetime
+    ended_at: datetime | None
+
+
+class EvidenceOut(Row):
+    id: uuid.UUID
+    attempt_id: uuid.UUID | None
+    source: str
+    outcome: Annotated[Outcome | None, _OR_NULL]
+    reason: str
+    request_id: Annotated[str | None, _OR_NULL]
+    http_status: int | None
+    body_sha256: Annotated[str | None, _OR_NULL]
+    created_at: datetime
+
+
+class EventOut(Row):
+    revision: int
+    from_state: Annotated[State | None, _OR_NULL]
+    to_state: State
+    reason: str
+    held: bool
+    attempt_id: uuid.UUID | None
+    policy_version: int
+    created_at: datetime
+
+
+class OperationOut(Row):
+    id: uuid.UUID
+    reference: str
+    action: str
+    asset: Annotated[str | None, _OR_NULL]
+    category: str
+    original_id: uuid.UUID | None
+    state: State
+    revision: int
+    message: str = Field(description="The sentence that staff read.")
+    dispatched: bool = Field(description="True while any write may have landed, and once one has.")
+    dispatch: Dispatch
+    cancel_requested: bool
+    request_id: Annotated[str | None, _OR_NULL]
+    confirmed_by: Annotated[ConfirmedBy | None, _OR_NULL]
+    held_reason: Annotated[str | None, _OR_NULL]
+    review_due_at: datetime | None
+    next_action_at: datetime | None
+    created_at: datetime
+    settled_at: datetime | None
+
+
+class OperationDetail(OperationOut):
+    payload: dict[str, Any]
+    payload_sha256: str
+    attempts: list[AttemptOut]
+    evidence: list[EvidenceOut]
+    events: list[EventOut]
+
+
+class OperationPage(BaseModel):
+    items: list[OperationOut]
+    count: int
+
+
+def summary(operation: Operation) -> dict[str, Any]:
+    status = operation.status
+    return vars(operation) | {
+        "message": status.message,
+        "dispatch": status.dispatch,
+        "dispatched": operation.may_have_landed,
+    }
+
+
+def detail(operation: Operation) -> dict[str, Any]:
+    return summary(operation) | {
+        "payload": operation.content,
+        "attempts": list(operation.attempts.all()),
+        "evidence": list(operation.evidence.all()),
+        "events": list(operation.events.all()),
+    }
+
+
+def page_of(operations: QuerySet[Operation], paging: Paging) -> dict[str, Any]:
+    page = paging.cut(operations)
+    return page | {"items": [summary(operation) for operation in page["items"]]}
