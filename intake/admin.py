@@ -1,0 +1,20 @@
+from django.contrib import admin
+
+from intake.models import Asset, Category
+from recovery.authority.scoping import BY_ORGANIZATION, ScopedAdmin
+
+
+@admin.register(Category)
+class CategoryAdmin(ScopedAdmin):
+    fixed_fields = ["organization", "code"]  # grants, routes and operations name it by its code
+    list_display = ["name", "code", "organization", "consequence", "is_active"]
+    list_filter = [BY_ORGANIZATION, "consequence", "is_active"]
+    search_fields = ["name", "code"]
+
+
+@admin.register(Asset)
+class AssetAdmin(ScopedAdmin):
+    fixed_fields = ["organization", "reference"]  # the "already reported" guard goes by the reference
+    list_display = ["reference", "description", "street", "organization", "is_active"]
+    list_filter = [BY_ORGANIZATION, "is_active"]
+    search_fields = ["reference", "description", "street"]

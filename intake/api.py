@@ -1,0 +1,160 @@
+"""The API's routes for the catalogue, drafts and operations."""
+
+import uuid
+from datetime import datetime
+from typing import Annotated, Any
+
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+from ninja import Header, Query, Router, Status
+from ninja.errors import HttpError
+from pydantic import BaseModel, StrictBool
+
+from intake import catalogue, drafts, submitting
+from intake.attributes import Attribute
+from intake.models import Draft
+from intake.reports import Report
+from recovery import ledger, queries, schemas
+from recovery.authority.models import Scope
+from recovery.rules.states import State
+from recovery.schemas import ApiRequest, OperationDetail, OperationOut, OperationPage, Paging, Row
+
+router = Router()
+KEY_LIMIT = 255
+Key = Annotated[str, Header(alias="Idempotency-Key", description="Required. Repeat it when you repeat the request.")]
+
+
+class CategoryOut(Row):
+    code: str
+    name: str
+    description: str
+    attributes: list[Attribute]
+
+
+class CategoryPage(BaseModel):
+    items: list[CategoryOut]
+    count: int
+
+
+class AssetOut(Row):
+    reference: str
+    description: str
+    street: str
+    latitude: float | None
+    longitude: float | None
+
+
+class AssetPage(BaseModel):
+    items: list[AssetOut]
+    count: int
+
+
+class RequestIn(Report):
+    separate_problem: StrictBool = False
+
+
+class DraftChange(Report):
+    revision: int | None = None
+
+
+class DraftOut(Report):
+    id: uuid.UUID
+    state: str
+    revision: int
+    operation_id: uuid.UUID | None
+    updated_at: datetime
+
+
+class DraftPage(BaseModel):
+    items: list[DraftOut]
+    count: int
+
+
+class SubmitIn(BaseModel):
+    revision: int
+    separate_problem: StrictBool = False
+
+
+def idempotency_key(header: str) -> str:
+    """Quoted or bare, it is the same key."""
+    key = header.strip().removeprefix('"').removesuffix('"')
+    if not 0 < len(key) <= KEY_LIMIT:
+        raise HttpError(400, f"Send an Idempotency-Key header of 1 to {KEY_LIMIT} characters.")
+    return key
+
+
+@router.get("/categories", response=CategoryPage)
+def list_categories(request: ApiRequest, paging: Query[Paging]) -> Any:
+    request.auth.require_member(Scope.READ)
+    return paging.cut(catalogue.categories(request.auth.organization).order_by("-pk"))
+
+
+@router.get("/assets", response=AssetPage)
+def list_assets(request: ApiRequest, paging: Query[Paging], search: str = "") -> Any:
+    request.auth.require_member(Scope.READ)
+    organization = request.auth.organization
+    found = catalogue.search_assets(organization, search) if search else catalogue.assets(organization).order_by("-pk")
+    return paging.cut(found)
+
+
+@router.post("/requests", response={202: OperationOut})
+def submit_request(request: ApiRequest, body: RequestIn, key: Key = "") -> Any:
+    operation = submitting.submit_with_key(
+        access=request.auth, key=idempotency_key(key), report=body, separate_problem=body.separate_problem
+    )
+    return Status(202, schemas.summary(operation))
+
+
+@router.get("/drafts", response=DraftPage)
+def list_drafts(request: ApiRequest, paging: Query[Paging]) -> Any:
+    request.auth.require_member(Scope.READ)
+    return paging.cut(drafts.mine(request.auth).filter(state=Draft.OPEN))
+
+
+@router.post("/drafts", response={201: DraftOut})
+def create_draft(request: ApiRequest, body: Report) -> Any:
+    return Status(201, drafts.save(access=request.auth, draft_id=uuid.uuid4(), report=body))
+
+
+@router.get("/drafts/{uuid:draft_id}", response=DraftOut)
+def read_draft(request: ApiRequest, draft_id: uuid.UUID) -> Any:
+    request.auth.require_member(Scope.READ)
+    return get_object_or_404(drafts.mine(request.auth), pk=draft_id)
+
+
+@router.patch("/drafts/{uuid:draft_id}", response=DraftOut)
+def change_draft(request: ApiRequest, draft_id: uuid.UUID, body: DraftChange) -> Any:
+    with transaction.atomic():  # so that two changes to different fields both survive
+        draft = get_object_or_404(drafts.mine(request.auth).select_for_update(), pk=draft_id)
+        report = drafts.report_of(draft).model_copy(update=body.model_dump(exclude_unset=True, exclude={"revision"}))
+        return drafts.save(access=request.auth, draft_id=draft_id, report=report, revision=body.revision)
+
+
+@router.delete("/drafts/{uuid:draft_id}", response=DraftOut)
+def discard_draft(request: ApiRequest, draft_id: uuid.UUID) -> Any:
+    return drafts.discard(access=request.auth, draft_id=draft_id)
+
+
+@router.post("/drafts/{uuid:draft_id}/submit", response={202: OperationOut})
+def submit_draft(request: ApiRequest, draft_id: uuid.UUID, body: SubmitIn) -> Any:
+    operation = drafts.submit(access=request.auth, draft_id=draft_id, **body.model_dump())
+    return Status(202, schemas.summary(operation))
+
+
+@router.get("/operations", response=OperationPage)
+def list_operations(request: ApiRequest, paging: Query[Paging], state: State | None = None) -> Any:
+    operations = queries.operations(request.auth)
+    return schemas.page_of(operations.filter(state=state) if state else operations, paging)
+
+
+@router.get("/operations/{uuid:operation_id}", response=OperationDetail)
+def read_operation(request: ApiRequest, operation_id: uuid.UUID) -> Any:
+    return schemas.detail(
+        get_object_or_404(queries.operations(request.auth).select_related("payload"), pk=operation_id)
+    )
+
+
+@router.post("/operations/{uuid:operation_id}/cancel", response=OperationOut)
+def cancel_operation(request: ApiRequest, operation_id: uuid.UUID) -> Any:
+    operation = get_object_or_404(queries.operations(request.auth), pk=operation_id)
+    return schemas.summary(ledger.cancel(access=request.auth, operation=operation))

@@ -1,0 +1,89 @@
+"""The further questions that a provider asks for a category, as in an Open311 service definition."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from pydantic import BaseModel
+
+from intake.models import Category
+
+PREFIX = "attribute-"
+Answers = dict[str, str | list[str]]
+
+
+class Attribute(BaseModel):
+    """One item of `Category.attributes`."""
+
+    code: str
+    label: str
+    hint: str = ""
+    datatype: str = "string"  # string, text, number, datetime, singlevaluelist or multivaluelist
+    required: bool = False
+    variable: bool = True  # if not, it is a notice to show and asks for nothing, even where it is "required"
+    values: dict[str, str] = {}  # a list's names by their keys
+
+    def field(self) -> forms.Field:
+        common: dict[str, Any] = {"label": self.label, "help_text": self.hint, "required": self.required}
+        choices = list(self.values.items())
+        match self.datatype:
+            case "singlevaluelist" if choices:
+                return forms.ChoiceField(choices=[("", "Choose one"), *choices], **common)
+            case "multivaluelist" if choices:
+                return forms.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple, **common)
+            case "number":
+                return forms.DecimalField(max_digits=20, widget=forms.TextInput({"inputmode": "decimal"}), **common)
+            case "datetime":
+                return forms.DateTimeField(widget=forms.DateTimeInput({"type": "datetime-local"}), **common)
+            case "text":
+                return forms.CharField(max_length=2000, widget=forms.Textarea({"rows": 3}), **common)
+            case _:
+                return forms.CharField(max_length=500, **common)
+
+
+def questions(category: Category | None) -> list[Attribute]:
+    return [attribute for attribute in _of(category) if attribute.variable]
+
+
+def notices(category: Category | None) -> list[str]:
+    return [attribute.label for attribute in _of(category) if not attribute.variable]
+
+
+def check(category: Category, given: Mapping[str, Any]) -> tuple[Answers, dict[str, str]]:
+    """The answers as they will be frozen, and a message for each one at fault."""
+    asked = {attribute.code: attribute for attribute in questions(category)}
+    answers: Answers = {}
+    faults = {PREFIX + code: f"“{category.name}” has no question “{code}”." for code in given if code not in asked}
+    for code, attribute in asked.items():
+        field, value = attribute.field(), given.get(code)
+        if isinstance(field, forms.MultipleChoiceField):
+            value = [value] if value and isinstance(value, str) else value
+        elif isinstance(value, list):
+            faults[PREFIX + code] = f"{attribute.label}: give one answer, not a list."
+            continue
+        try:
+            answer = field.clean(value)
+        except ValidationError as error:
+            faults[PREFIX + code] = f"{attribute.label}: {' '.join(error.messages)}"
+            continue
+        if answer not in field.empty_values:
+            answer = answer.isoformat() if isinstance(answer, datetime) else answer
+            answers[code] = answer if isinstance(answer, list) else str(answer)
+    return answers, faults
+
+
+def readable(category: Category | None, answers: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Each answer beside its question, with a list's keys turned back into their names."""
+    asked = {attribute.code: attribute for attribute in questions(category)}
+    rows = []
+    for code, answer in answers.items():
+        attribute = asked.get(code) or Attribute(code=code, label=code)
+        keys = answer if isinstance(answer, list) else [answer]
+        rows.append((attribute.label, ", ".join(attribute.values.get(key) or str(key) for key in keys)))
+    return rows
+
+
+def _of(category: Category | None) -> list[Attribute]:
+    return [Attribute.model_validate(item) for item in category.attributes] if category else []

@@ -1,0 +1,102 @@
+import uuid
+
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models.functions import Upper
+from django_fsm import FSMField, transition
+
+from recovery.authority.models import Organization
+from recovery.models import Operation
+from recovery.rules.states import Consequence
+
+
+def _degrees(most: int) -> "models.FloatField[float | None, float | None]":
+    return models.FloatField(null=True, blank=True, validators=[MinValueValidator(-most), MaxValueValidator(most)])
+
+
+class Category(models.Model):
+    organization = models.ForeignKey(Organization, models.PROTECT, related_name="categories")
+    code = models.CharField(max_length=100, help_text="What the provider calls it.")
+    name = models.CharField(max_length=200)
+    description = models.TextField(blank=True)
+    consequence = models.CharField(
+        max_length=10,
+        choices=[(level.value, level.capitalize()) for level in Consequence],
+        default=Consequence.MEDIUM.value,
+        help_text="How much harm a lost or doubled request does. Reviewers' reports are grouped by it.",
+    )
+    attributes = models.JSONField(default=list, blank=True, editable=False)  # see intake.attributes
+    is_active = models.BooleanField("active", default=True)
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name_plural = "categories"
+        constraints = [models.UniqueConstraint(fields=["organization", "code"], name="one_category_per_code")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Asset(models.Model):
+    organization = models.ForeignKey(Organization, models.PROTECT, related_name="assets", db_index=False)
+    reference = models.CharField(max_length=100)
+    description = models.CharField(max_length=500, blank=True)
+    street = models.CharField(max_length=200, blank=True)
+    latitude = _degrees(90)
+    longitude = _degrees(180)
+    is_active = models.BooleanField("active", default=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["reference"]
+        constraints = [models.UniqueConstraint(fields=["organization", "reference"], name="one_asset_per_reference")]
+        indexes = [
+            models.Index("organization", Upper("reference"), name="asset_in_any_case"),
+            models.Index(fields=["organization", "updated_at"], name="latest_asset_change"),
+        ]
+
+    def __str__(self) -> str:
+        return self.reference
+
+    @property
+    def summary(self) -> str:
+        return ", ".join(filter(None, [self.description, self.street]))
+
+
+class Draft(models.Model):
+    """Editable and never sent. It keeps whatever was typed, right or wrong; submitting checks it."""
+
+    OPEN, SUBMITTED, DISCARDED = "open", "submitted", "discarded"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    organization = models.ForeignKey(Organization, models.PROTECT, related_name="drafts")
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="drafts")
+    state = FSMField(default=OPEN, protected=True)
+    revision = models.PositiveIntegerField(default=1)
+    operation = models.OneToOneField(Operation, models.PROTECT, null=True, related_name="draft")
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    unit = models.TextField(blank=True)
+    asset = models.TextField(blank=True)
+    category = models.TextField(blank=True)
+    description = models.TextField(blank=True)
+    address = models.TextField(blank=True)
+    latitude = _degrees(90)
+    longitude = _degrees(180)
+    attributes = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["-updated_at"]
+
+    def __str__(self) -> str:
+        return f"Draft {self.id}"
+
+    @transition(state, source=OPEN, target=SUBMITTED)
+    def submit(self, operation: Operation) -> None:
+        self.operation = operation
+
+    @transition(state, source=OPEN, target=DISCARDED)
+    def discard(self) -> None:
+        pass

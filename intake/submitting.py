@@ -1,0 +1,43 @@
+"""Submits a report. Pages, the API and agents' tools all come through here."""
+
+import uuid
+
+from django.contrib.auth.models import User
+
+from intake import reports
+from intake.reports import Report
+from recovery import ledger
+from recovery.authority.access import Access
+from recovery.authority.models import Role, Scope
+from recovery.errors import Invalid
+from recovery.models import Operation
+from recovery.rules import payload
+
+
+def submit_with_key(*, access: Access, key: str, report: Report, separate_problem: bool = False) -> Operation:
+    operation_id = payload.operation_id(organization_id=access.organization.pk, user_id=access.user.pk, key=key)
+    return submit(access=access, operation_id=operation_id, report=report, separate_problem=separate_problem)
+
+
+def submit(
+    *, access: Access, operation_id: uuid.UUID, report: Report, separate_problem: bool, author: User | None = None
+) -> Operation:
+    access.require(Role.STAFF, Scope.SUBMIT)
+    try:
+        checked = reports.check(access, report)
+    except Invalid:
+        # The catalogue may have changed since. A retry must not be told "invalid" of a request that exists.
+        if known := ledger.accepted_before(operation_id, report.sha256):
+            return known
+        raise
+    intent = ledger.Intent(
+        unit=checked.unit,
+        asset=checked.asset.reference if checked.asset else "",
+        category=checked.category.code,
+        consequence=checked.category.consequence,
+        content=checked.content,
+        sha256=report.sha256,
+        separate_problem=separate_problem,
+        author=author,
+    )
+    return ledger.accept(access=access, operation_id=operation_id, intent=intent)

@@ -1,0 +1,79 @@
+"""The API's routes for reviewers."""
+
+import uuid
+from datetime import datetime
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from ninja import Query, Router, Status
+from pydantic import BaseModel, ConfigDict, StrictBool
+
+from recovery import ledger, queries, schemas
+from recovery.models import Operation
+from recovery.rules.decisions import Decision
+from recovery.schemas import ApiRequest, OperationOut, OperationPage, Paging, Row
+from review import decisions
+
+router = Router()
+
+
+class ResolveIn(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    revision: int
+    decision: Decision
+    note: str
+    request_id: str | None = None
+    separate_problem: StrictBool = False
+
+
+class NoteIn(BaseModel):
+    note: str
+
+
+class UnmatchedOut(Row):
+    id: int
+    source: str
+    request_id: str
+    receipt: dict[str, Any] | None
+    created_at: datetime
+    acknowledged_at: datetime | None
+
+
+class UnmatchedPage(BaseModel):
+    items: list[UnmatchedOut]
+    count: int
+
+
+@router.get("/cases", response=OperationPage)
+def list_cases(request: ApiRequest, paging: Query[Paging]) -> Any:
+    return schemas.page_of(queries.cases(request.auth), paging)
+
+
+@router.post("/cases/{uuid:operation_id}/lookup", response={202: OperationOut})
+def look_up_case(request: ApiRequest, operation_id: uuid.UUID) -> Any:
+    operation = ledger.request_lookup(access=request.auth, operation=_case(request, operation_id))
+    return Status(202, schemas.summary(operation))
+
+
+@router.post("/cases/{uuid:operation_id}/resolve", response=OperationOut)
+def resolve_case(request: ApiRequest, operation_id: uuid.UUID, body: ResolveIn) -> Any:
+    operation = _case(request, operation_id)
+    return schemas.summary(
+        decisions.decide(access=request.auth, operation=operation, **body.model_dump(exclude_none=True))
+    )
+
+
+@router.get("/unmatched-receipts", response=UnmatchedPage)
+def list_unmatched_receipts(request: ApiRequest, paging: Query[Paging]) -> Any:
+    return paging.cut(queries.unmatched_receipts(request.auth).order_by("-pk"))
+
+
+@router.post("/unmatched-receipts/{int:receipt_id}/acknowledge", response=UnmatchedOut)
+def acknowledge_unmatched_receipt(request: ApiRequest, receipt_id: int, body: NoteIn) -> Any:
+    receipt = get_object_or_404(queries.unmatched_receipts(request.auth), pk=receipt_id)
+    return ledger.acknowledge_unmatched(access=request.auth, receipt=receipt, note=body.note)
+
+
+def _case(request: ApiRequest, operation_id: uuid.UUID) -> Operation:
+    return get_object_or_404(queries.reviewable(request.auth), pk=operation_id)

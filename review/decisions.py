@@ -1,0 +1,56 @@
+"""A reviewer's decision, from a page or the API."""
+
+from recovery import ledger, providers
+from recovery.authority.access import Access
+from recovery.errors import Invalid, NotAllowedNow
+from recovery.ledger.resolving import require_decider
+from recovery.models import Operation
+from recovery.providers.calls import Unavailable
+from recovery.rules.decisions import Decision
+from recovery.rules.payload import clean_text
+from recovery.rules.states import State
+
+REQUEST_ID_LIMIT = 200
+
+
+def decide(
+    *,
+    access: Access,
+    operation: Operation,
+    revision: int,
+    decision: Decision,
+    note: str,
+    request_id: str = "",
+    separate_problem: bool = False,
+) -> Operation:
+    require_decider(access, operation, decision)
+    request_id = " ".join(clean_text(request_id).split()) if decision == Decision.CONFIRM else ""
+    if len(request_id) > REQUEST_ID_LIMIT:
+        raise Invalid({"request_id": f"A request number can have {REQUEST_ID_LIMIT} characters at most."})
+    on_word = operation.state == State.NEEDS_REVIEW and operation.may_have_landed and not operation.receipt_arrived
+    return ledger.resolve(
+        access=access,
+        operation=operation,
+        revision=revision,
+        decision=decision,
+        note=note,
+        request_id=request_id,
+        check=_check_with_provider(operation, request_id) if request_id and on_word else "",
+        separate_problem=separate_problem,
+    )
+
+
+def _check_with_provider(operation: Operation, request_id: str) -> str:
+    """Catches a mistyped number before it becomes final. It runs before the ledger takes any lock."""
+    terms = operation.contract.terms
+    if not (terms.offers.lookup and operation.provider.switches.get(organization=operation.organization).lookups):
+        return f"{request_id} was not checked: lookups at this service are not offered, or are switched off."
+    try:
+        found = providers.protocol_of(terms).read_request(terms, request_id)
+    except Unavailable as error:
+        return f"{request_id} could not be checked with the service. {error}"
+    if found is None:
+        raise NotAllowedNow(f"The service says that it has no request {request_id}. Check the number.")
+    if found.operation_id not in (None, str(operation.id)):
+        raise NotAllowedNow(f"The service says that {request_id} belongs to another report. Check the number.")
+    return f"Checked with the service: {request_id} exists."
