@@ -1,0 +1,91 @@
+"""A few operations to look at. Each is really submitted, and really meets its fault at the sandbox."""
+
+import threading
+import time
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+from django.db import connection, transaction
+
+from intake import submitting
+from intake.reports import Report
+from recovery import ledger
+from recovery.authority.access import Access
+from recovery.authority.models import Organization
+from recovery.errors import Refusal
+from recovery.models import Operation
+from recovery.rules.decisions import Decision
+from sandbox.client import Sandbox
+
+PATIENCE = 120
+
+
+@dataclass(frozen=True)
+class Sample:
+    asset: str
+    category: str
+    description: str
+    faults: tuple[str, ...] = ()
+    lookup: str = "ok"
+
+
+CANCELLED = Sample("BE-0041", "bench", "A slat has come off the seat. The caller rang back: it is a private bench.")
+NEVER_STORED = Sample("SG-0101", "sign", "The sign has been turned to face the wall.", ("drop_before",) * 2)
+LATE_RECEIPT = Sample("GU-0201", "drain", "Water stands over the gully after rain.", ("drop_after",) * 2, "refuse")
+HELD = Sample("TR-0241", "tree", "A low branch hangs across the pavement.", ("drop_after",) * 2, "refuse")
+SAMPLES = [
+    CANCELLED,
+    NEVER_STORED,
+    LATE_RECEIPT,
+    HELD,
+    Sample("BN-0061", "graffiti", "Paint on the side of the bin.", ("invalid",)),
+    Sample("BN-0064", "bin", "The bin's door will not shut.", ("busy",) * 8),
+    Sample("LP-0401", "streetlight", "The lamp stays on all day."),
+    Sample("LP-0423", "streetlight", "The lamp has been out since Monday.", ("hang_after",)),
+]
+
+
+def run(sandbox_url: str) -> None:
+    if Operation.objects.exists():
+        return
+    sandbox, staff, operations = Sandbox(sandbox_url), _access("staff"), {}
+    with transaction.atomic():  # so that no worker sends the one that is to be cancelled
+        for sample in SAMPLES:
+            sandbox.script(sample.asset, *sample.faults, lookup=sample.lookup)
+            report = Report(asset=sample.asset, category=sample.category, description=sample.description)
+            operations[sample] = submitting.submit_with_key(access=staff, key=f"sample {sample.asset}", report=report)
+        ledger.cancel(access=staff, operation=operations[CANCELLED])
+    threading.Thread(target=_finish, args=(sandbox, operations), daemon=True).start()
+
+
+def _finish(sandbox: Sandbox, operations: dict[Sample, Operation]) -> None:
+    """Once recovery has given up, play the provider's and a reviewer's part."""
+    cases = Operation.objects.filter(pk__in=[operations[sample].pk for sample in (NEVER_STORED, LATE_RECEIPT, HELD)])
+    for _ in range(PATIENCE):
+        time.sleep(1)
+        waiting = cases.filter(held_reason="", settled_at=None).exists()
+        connection.close()
+        if not waiting:
+            break
+    for sample in (LATE_RECEIPT, HELD):
+        sandbox.set_lookup(sample.asset, "ok")
+    for stored in sandbox.requests(LATE_RECEIPT.asset):
+        if stored.operation_id:  # Open311 pushes no receipts
+            sandbox.push_receipt(stored.request_id)
+    case = cases.get(pk=operations[NEVER_STORED].pk)
+    try:
+        ledger.resolve(
+            access=_access("reviewer2"),
+            operation=case,
+            revision=case.revision,
+            decision=Decision.NOT_CREATED,
+            note="The sandbox's own page lists no request for this sign.",
+        )
+    except Refusal:
+        pass  # someone who is trying the demo got there first
+    finally:
+        connection.close()
+
+
+def _access(username: str) -> Access:
+    return Access.of(User.objects.get(username=username), Organization.objects.get(slug="demo"))

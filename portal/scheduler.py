@@ -1,0 +1,52 @@
+"""Wakes workers for whatever PostgreSQL says is due. Any number of schedulers can run at once."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+import redis
+from django.conf import settings
+from django.db import connection
+
+from recovery import queries, wakeups
+
+log = logging.getLogger(__name__)
+
+# While no worker runs, wake-ups pile up in Redis. The newest are all that is needed.
+MOST_WAKE_UPS = 1000
+
+
+def sweep() -> None:
+    for provider_id in queries.providers_with_due_work():
+        wakeups.publish("recovery.drain", provider_id)
+
+
+def trim_wake_ups() -> None:
+    with suppress(redis.RedisError), redis.Redis.from_url(settings.REDIS_URL, socket_timeout=1) as client:
+        client.ltrim("celery", 0, MOST_WAKE_UPS - 1)
+
+
+# Each job, and the seconds between its runs.
+JOBS: dict[Callable[[], object], float] = {sweep: 0.4, trim_wake_ups: 60}
+
+
+def run(stop: threading.Event) -> None:
+    """Each job has a thread of its own, so that a slow one never delays the sweep."""
+    threads = [threading.Thread(target=_repeat, args=(*job, stop), daemon=True) for job in JOBS.items()]
+    for thread in threads:
+        thread.start()
+    stop.wait()
+    for thread in threads:
+        thread.join(2)
+
+
+def _repeat(job: Callable[[], object], period: float, stop: threading.Event) -> None:
+    while not stop.is_set():
+        try:
+            job()
+        except Exception:
+            log.exception("The scheduled job %s failed. It will run again.", job.__name__)
+        finally:
+            connection.close()
+        stop.wait(period)
