@@ -1,0 +1,76 @@
+import os
+from datetime import timedelta
+
+import pytest
+from django.db.backends.postgresql.operations import DatabaseOperations
+
+from recovery import clock
+from sandbox import client
+from tests.desk import Desk
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _let_tests_empty_the_ledger():
+    """Django empties the tables after a transactional test, which the ledger's triggers refuse."""
+    flush = DatabaseOperations.execute_sql_flush
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            DatabaseOperations,
+            "execute_sql_flush",
+            lambda self, statements: flush(self, ["SET LOCAL session_replication_role = replica", *statements]),
+        )
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _quick_passwords(settings):
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+
+@pytest.fixture(scope="session")
+def sandbox_process(tmp_path_factory):
+    with client.running(tmp_path_factory.mktemp("sandbox") / "store.sqlite3") as running:
+        os.environ.update(running.env)
+        yield running
+
+
+@pytest.fixture
+def sandbox(sandbox_process):
+    sandbox_process.reset()
+    return sandbox_process
+
+
+class Clock:
+    """The database's time, which a test can move forward."""
+
+    def __init__(self):
+        self.ahead = timedelta()
+        self._real = clock.now
+
+    def now(self):
+        return self._real() + self.ahead
+
+    def advance(self, seconds):
+        self.ahead += timedelta(seconds=seconds)
+
+    def advance_to(self, moment):
+        self.ahead += max(moment - self.now(), timedelta())
+
+
+@pytest.fixture
+def time(monkeypatch):
+    movable = Clock()
+    monkeypatch.setattr(clock, "now", movable.now)
+    return movable
+
+
+@pytest.fixture
+def desk(db, sandbox, time):
+    """An organization with people, a catalogue and the sandbox as its provider."""
+    return Desk("demo", sandbox, time)
+
+
+@pytest.fixture
+def other_desk(desk):
+    """Another organization, on the same provider."""
+    return Desk("elsewhere", desk.sandbox, desk.time)
