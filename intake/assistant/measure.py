@@ -1,0 +1,71 @@
+"""Measuring the category model on a pair of labelled files."""
+
+import random
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from intake.assistant.classifier import CategoryModel
+from intake.assistant.embedder import Embedder
+from intake.assistant.training import Category, train
+
+
+class Measurement(NamedTuple):
+    top1: float  # the share of test rows whose category came first
+    top3: float
+    categories: int
+    trained_on: int
+    tested_on: int
+    unknown: int  # test rows whose category is not in the training rows; they count as wrong
+    training_seconds: float
+    rank_ms_p95: float
+    model_bytes: int
+
+
+def measure(
+    train_rows: Sequence[tuple[str, str]],
+    test_rows: Sequence[tuple[str, str]],
+    per_category: int | None = None,
+    seed: int = 0,
+    *,
+    embedder: Embedder | None = None,
+    starters: bool = True,
+) -> Measurement:
+    """Rows are (text, category name). `per_category` trains on a random sample of at most that many of each."""
+    if not train_rows or not test_rows:
+        raise ValueError(f"There are no {'test' if train_rows else 'training'} rows to measure with")
+    if per_category is not None and per_category < 0:
+        raise ValueError(f"The number of examples a category cannot be negative ({per_category})")
+    texts = defaultdict(list)
+    for text, name in train_rows:
+        texts[name].append(text)
+    names = sorted(texts)
+    if per_category is not None:
+        sample = random.Random(seed).sample
+        train_rows = [(t, name) for name in names for t in sample(texts[name], min(per_category, len(texts[name])))]
+
+    started = time.perf_counter()
+    saved = train([Category(name, name) for name in names], train_rows, embedder=embedder, starters=starters).to_bytes()
+    training_seconds = time.perf_counter() - started
+
+    model = CategoryModel.from_bytes(saved)
+    top1 = top3 = 0
+    seconds = []
+    for text, name in test_rows:
+        started = time.perf_counter()
+        best = [ranked.code for ranked in model.rank(text, embedder)[:3]]
+        seconds.append(time.perf_counter() - started)
+        top1 += name == best[0]
+        top3 += name in best
+    return Measurement(
+        top1=top1 / len(test_rows),
+        top3=top3 / len(test_rows),
+        categories=len(names),
+        trained_on=len(train_rows),
+        tested_on=len(test_rows),
+        unknown=sum(name not in texts for _, name in test_rows),
+        training_seconds=training_seconds,
+        rank_ms_p95=1000 * sorted(seconds)[int(0.95 * len(seconds))],
+        model_bytes=len(saved),
+    )
