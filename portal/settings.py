@@ -19,6 +19,19 @@ PUBLIC_URL = env.str("STREETDESK_URL", default="https://localhost").rstrip("/")
 SANDBOX_URL = env.str("STREETDESK_SANDBOX_URL", default="")
 ALREADY_REPORTED_DAYS = env.int("STREETDESK_ALREADY_REPORTED_DAYS", default=30)
 REDIS_URL = env.str("REDIS_URL")
+MEDIA_ROOT = env.str("STREETDESK_FILES", default=str(Path(env.str("STREETDESK_DIR", default=".")).resolve() / "files"))
+
+# The assistant
+EMBEDDER = env.str("STREETDESK_EMBEDDER", default="")  # a folder, "off", or empty to download the usual model
+LLM_URL = env.str("STREETDESK_LLM_URL", default="")
+LLM_MODEL = env.str("STREETDESK_LLM_MODEL", default="")
+LLM_API_KEY = env.str("STREETDESK_LLM_API_KEY", default="")
+LLM_TIME_LIMIT = env.float("STREETDESK_LLM_TIME_LIMIT", default=8)
+
+# E-mail. Without EMAIL_URL, alerts go to the log and callers get no confirmation.
+vars().update(env.email_url("EMAIL_URL", default="consolemail://"))
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = env.str("STREETDESK_EMAIL_FROM", default=f"streetdesk@{urlsplit(PUBLIC_URL).hostname}")
 
 # Security
 _address = urlsplit(PUBLIC_URL)
@@ -66,7 +79,10 @@ INSTALLED_APPS = [
     "pgtrigger",
     "portal",
     "intake",
+    "intake.imports",
+    "intake.suggestions",
     "review",
+    "review.audit",
     "recovery",
     "recovery.authority",
 ]

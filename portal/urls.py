@@ -11,6 +11,7 @@ admin.site.site_header = admin.site.site_title = "Streetdesk admin"
 
 urlpatterns = [
     path("", include("intake.urls")),
+    path("review/audit/", include("review.audit.urls")),
     path("review/", include("review.urls")),
     path("accounts/login/", accounts.LoginView.as_view(), name="login"),
     path("accounts/logout/", accounts.LogoutView.as_view(), name="logout"),

@@ -32,6 +32,11 @@ class KeyReused(Refusal):
     code = "key-reused"
 
 
+class QuotaSpent(Refusal):
+    status = 429
+    code = "quota-spent"
+
+
 class Stale(Refusal):
     code = "stale-revision"
 

@@ -15,6 +15,7 @@ from recovery.authority.models import Grant, Organization, Role, Scope, Token, U
 from recovery.rules.contract import Terms
 
 UNIT = "front-desk"
+EMERGENCY_PHONE = "01632 960000"  # in the range that is reserved for fiction
 ORGANIZATIONS = {"demo": "Exampleton Council (fictional)", "elsewhere": "Elsewhere Council (fictional)"}
 PEOPLE = {
     "staff": ("demo", [Role.STAFF]),
@@ -62,7 +63,10 @@ def _sandbox_terms(url: str, protocol: str) -> Terms:
 
 
 def _create(credentials: dict[str, dict[str, str]], *, empty: bool) -> None:
-    organizations = {slug: Organization.objects.create(slug=slug, name=name) for slug, name in ORGANIZATIONS.items()}
+    organizations = {
+        slug: Organization.objects.create(slug=slug, name=name, emergency_phone=EMERGENCY_PHONE)
+        for slug, name in ORGANIZATIONS.items()
+    }
     for organization in organizations.values():
         Unit.objects.create(organization=organization, code=UNIT, name="Front desk")
     Unit.objects.create(organization=organizations["demo"], code="parks", name="Parks")
@@ -90,5 +94,6 @@ def _create(credentials: dict[str, dict[str, str]], *, empty: bool) -> None:
             name="Demo",
             digest=tokens.digest(credentials[name]["token"]),
             scopes=Scope.values,
+            requests_per_minute=20_000,
             expires_at=timezone.now() + timedelta(days=365),
         )

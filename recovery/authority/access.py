@@ -69,6 +69,8 @@ class Access:
     def require_scope(self, scope: Scope) -> None:
         if self.token and scope not in self.token.scopes:
             raise Forbidden(f"This token lacks the scope “{scope}”.")
+        if self.token and self.token.for_agent and scope == Scope.REVIEW:
+            raise Forbidden("An agent's token cannot review. A person must.")
 
     def require_member(self, scope: Scope) -> None:
         if not self.grants:
@@ -81,6 +83,8 @@ class Access:
         self.require_scope(scope)
 
     def grant_for(self, role: Role, *, unit: str, category: str) -> Grant | None:
+        if self.token and not self.token.covers(unit=unit, category=category):
+            return None
         return next((grant for grant in self.grants_as(role) if grant.covers(unit=unit, category=category)), None)
 
     def require_grant(self, role: Role, scope: Scope, *, unit: str, category: str) -> Grant:
@@ -91,5 +95,7 @@ class Access:
 
     def units(self) -> list[Unit]:
         """The units that this person submits for."""
-        grants = self.grants_as(Role.STAFF)
-        return [unit for unit in self.organization.units.all() if any(g.covers_unit(unit.code) for g in grants)]
+        grants, units = self.grants_as(Role.STAFF), self.organization.units.all()
+        if self.token and self.token.units:
+            units = units.filter(code__in=self.token.units)
+        return [unit for unit in units if any(g.covers_unit(unit.code) for g in grants)]

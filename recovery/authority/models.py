@@ -21,6 +21,9 @@ class Organization(models.Model):
         validators=[MinValueValidator(timedelta(minutes=1))],
         help_text="How long a case may wait before it is overdue, as hours:minutes:seconds.",
     )
+    emergency_phone = models.CharField(
+        max_length=50, blank=True, help_text="Staff are told to ring this first when a report describes a hazard."
+    )
 
     class Meta:
         ordering = ["name"]
@@ -163,6 +166,17 @@ class Token(models.Model):
     name = models.CharField(max_length=100, help_text="What uses it.")
     digest = models.CharField(max_length=64, unique=True, editable=False)
     scopes = ArrayField(models.CharField(max_length=20, choices=Scope))
+    for_agent = models.BooleanField(
+        "for an agent", default=False, help_text="An agent's token never reviews, whatever its scopes."
+    )
+    units = ArrayField(models.TextField(), default=list, blank=True, help_text="Codes. Empty: as its holder's grants.")
+    categories = ArrayField(
+        models.TextField(), default=list, blank=True, help_text="Codes. Empty: as its holder's grants."
+    )
+    hourly_quota = models.PositiveIntegerField(
+        null=True, blank=True, help_text="The most operations that it may submit in an hour. Empty: no quota."
+    )
+    requests_per_minute = models.PositiveIntegerField(default=600, validators=[MinValueValidator(1)])
     expires_at = models.DateTimeField()
     is_active = models.BooleanField(
         "active", default=True, help_text="Untick to revoke. What it submitted and is not yet sent goes to a reviewer."
@@ -171,3 +185,6 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} ({self.user})"
+
+    def covers(self, *, unit: str, category: str) -> bool:
+        return (not self.units or unit in self.units) and (not self.categories or category in self.categories)

@@ -3,7 +3,7 @@
 import itertools
 import uuid
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -11,8 +11,8 @@ from django.db import IntegrityError, transaction
 
 from recovery import clock, queries, wakeups
 from recovery.authority.access import Access
-from recovery.authority.models import Role, Scope, Unit
-from recovery.errors import AlreadyReported, KeyReused, NotAllowedNow
+from recovery.authority.models import Role, Scope, Token, Unit
+from recovery.errors import AlreadyReported, KeyReused, NotAllowedNow, QuotaSpent
 from recovery.ledger import locks
 from recovery.ledger.saving import Changes
 from recovery.models import Event, Operation, Payload
@@ -69,6 +69,7 @@ def _freeze(access: Access, operation_id: uuid.UUID, reference: str, intent: Int
             earlier = earlier.filter(created_at__gt=intent.original.created_at)
         if found := earlier.first():
             raise AlreadyReported(found)
+    _require_quota(access, now)
     route = queries.route_for(organization, intent.category)
     if route is None:
         raise NotAllowedNow("No service is set up to take this request. Ask an admin to add a provider.")
@@ -126,3 +127,12 @@ def _freeze(access: Access, operation_id: uuid.UUID, reference: str, intent: Int
     changes.save()
     wakeups.wake_on_commit(route.provider_id)
     return operation
+
+
+def _require_quota(access: Access, now: datetime) -> None:
+    if access.token is None or (quota := access.token.hourly_quota) is None:
+        return
+    Token.objects.select_for_update().get(pk=access.token.pk)  # or calls at the same moment would all fit
+    recent = Operation.objects.filter(organization=access.organization, created_at__gt=now - timedelta(hours=1))
+    if recent.filter(token_id=access.token.pk).count() >= quota:
+        raise QuotaSpent(f"This token may submit {quota} requests an hour, and has. Nothing was submitted.")

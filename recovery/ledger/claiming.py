@@ -7,7 +7,7 @@ from recovery import queries
 from recovery.authority.access import current_grants
 from recovery.authority.models import Token
 from recovery.ledger.batch import Batch, Entry, locked
-from recovery.models import Attempt
+from recovery.models import Attempt, Operation
 from recovery.models.operation import IS_READY
 from recovery.providers.calls import Call
 from recovery.rules.decide import Cancel, Claim, DeclineLookup, Hold, StopWrites, Wait, decide
@@ -43,16 +43,23 @@ def _permitted(batch: Batch, entries: list[Entry]) -> set[object]:
     operations = [entry.operation for entry in entries]
     grants = list(current_grants(batch.now).filter(user__in={operation.submitter_id for operation in operations}))
     token_ids = {operation.token_id for operation in operations if operation.token_id}
-    tokens = {None, *Token.objects.filter(pk__in=token_ids, is_active=True).values_list("pk", flat=True)}
+    tokens = Token.objects.filter(is_active=True).in_bulk(token_ids)
     return {
         operation.pk
         for operation in operations
         for grant in grants
-        if operation.token_id in tokens
+        if _token_allows(operation, tokens)
         and (grant.user_id, grant.organization_id) == (operation.submitter_id, operation.organization_id)
         and grant.role == operation.role
         and grant.covers(unit=operation.unit.code, category=operation.category)
     }
+
+
+def _token_allows(operation: Operation, tokens: dict[int, Token]) -> bool:
+    if operation.token_id is None:
+        return True
+    token = tokens.get(operation.token_id)
+    return token is not None and token.covers(unit=operation.unit.code, category=operation.category)
 
 
 def _advance(entry: Entry, *, permitted: bool) -> Call | None:
