@@ -80,11 +80,14 @@ INSTALLED_APPS = [
     "portal",
     "intake",
     "intake.imports",
+    "intake.steps",
     "intake.suggestions",
     "review",
     "review.audit",
+    "review.withdrawals",
     "recovery",
     "recovery.authority",
+    "recovery.restore",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

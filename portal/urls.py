@@ -11,6 +11,8 @@ admin.site.site_header = admin.site.site_title = "Streetdesk admin"
 
 urlpatterns = [
     path("", include("intake.urls")),
+    path("", include("intake.steps.urls")),
+    path("review/", include("review.withdrawals.urls")),
     path("review/audit/", include("review.audit.urls")),
     path("review/", include("review.urls")),
     path("accounts/login/", accounts.LoginView.as_view(), name="login"),
