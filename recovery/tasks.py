@@ -1,12 +1,22 @@
+import logging
+
 from celery import shared_task
-from celery.signals import worker_shutting_down
+from celery.signals import worker_ready, worker_shutting_down
 
 from recovery import executor
+
+log = logging.getLogger(__name__)
+log.setLevel(logging.INFO)
 
 
 @shared_task(name="recovery.drain")
 def drain(provider_id: int) -> None:
     executor.drain(provider_id)
+
+
+@worker_ready.connect
+def say_ready(**_: object) -> None:
+    log.info("The worker is ready.")
 
 
 @worker_shutting_down.connect

@@ -1,12 +1,22 @@
 import os
+import shutil
 from datetime import timedelta
 
 import pytest
 from django.db.backends.postgresql.operations import DatabaseOperations
 
 from recovery import clock
+from recovery.ledger import locks
 from sandbox import client
 from tests.desk import Desk
+from tests.servers import need
+from tests.stack import Stack
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Browser tests go last: Playwright's event loop stays in the thread, where `asyncio.run` would then fail."""
+    items.sort(key=lambda item: "playwright" in item.fixturenames)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -20,6 +30,12 @@ def _let_tests_empty_the_ledger():
             lambda self, statements: flush(self, ["SET LOCAL session_replication_role = replica", *statements]),
         )
         yield
+
+
+@pytest.fixture(autouse=True)
+def _let_tests_pause(monkeypatch):
+    """A test is one long transaction, which the ledger's limit on idle ones would end. Real workers keep the limit."""
+    monkeypatch.setattr(locks, "_IDLE_LIMIT", "NULL")
 
 
 @pytest.fixture(autouse=True)
@@ -74,3 +90,26 @@ def desk(db, sandbox, time):
 def other_desk(desk):
     """Another organization, on the same provider."""
     return Desk("elsewhere", desk.sandbox, desk.time)
+
+
+@pytest.fixture
+def stack(transactional_db, sandbox, run_valkey, tmp_path):
+    """Real processes on the test database. They keep the real time, so do not move `desk.time`."""
+    with Stack(tmp_path, run_valkey) as started:
+        yield started
+    print(started.logs())  # pytest shows this for a test that failed
+
+
+@pytest.fixture(scope="session")
+def browser_type_launch_args(browser_type_launch_args):
+    """Makes pytest-playwright's `page` use the system's Chromium, so that no browser is downloaded."""
+    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    return browser_type_launch_args | {"executable_path": need(found, "Chromium")}
+
+
+@pytest.fixture(scope="session")
+def playwright(playwright):
+    """Playwright keeps an event loop in the test's thread, which Django takes for asynchronous code."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+        yield playwright

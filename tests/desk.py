@@ -21,6 +21,7 @@ from recovery.authority.models import Grant, Organization, Role, Scope, Token, U
 from recovery.models import Operation, Provider
 from recovery.rules.contract import Terms
 from review import decisions
+from tests.stack import eventually
 
 FULL_CONTRACT = {"verified": "The sandbox's own tests", "replay_window": 3600, "lookup": True}
 PASSWORD = "a password for tests"
@@ -42,8 +43,8 @@ def sandbox_terms(sandbox, contract=FULL_CONTRACT, name="highways", **budget):
 
 
 class Desk:
-    def __init__(self, slug, sandbox, time):
-        self.sandbox, self.time = sandbox, time
+    def __init__(self, slug, sandbox, time, provider_name="highways"):
+        self.sandbox, self.time, self.provider_name = sandbox, time, provider_name
         self.organization = Organization.objects.create(slug=slug, name=f"{slug.title()} Council")
         self.unit = Unit.objects.create(organization=self.organization, code="front-desk", name="Front desk")
         for code, name in (("streetlight", "Street light out"), ("pothole", "Pothole")):
@@ -64,7 +65,7 @@ class Desk:
         return user
 
     def use_contract(self, contract, **budget):
-        self.use_terms(sandbox_terms(self.sandbox, contract, **budget))
+        self.use_terms(sandbox_terms(self.sandbox, contract, self.provider_name, **budget))
 
     def use_terms(self, terms):
         self.provider_id = registry.register(terms=terms, organization=self.organization, default=True)[0].provider_id
@@ -197,6 +198,18 @@ def push(secret, body, provider="highways", at=None):
 def fresh(operation):
     """Fetched again: `refresh_from_db` cannot set a protected state."""
     return Operation.objects.get(pk=operation.pk)
+
+
+def reaches(operation, *states):
+    """Wait for real workers to bring it to one of these states, or else to have nothing more to do for it."""
+
+    def arrived():
+        latest = fresh(operation)
+        return latest if latest.state in states or latest.next_action_at is None else None
+
+    latest = eventually(arrived)
+    assert latest.state in states, f"It ended as {latest.state} {latest.held_reason}"
+    return latest
 
 
 def marker(operation):

@@ -4,6 +4,7 @@ import os
 import secrets
 import signal
 import subprocess
+import sys
 import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -13,6 +14,8 @@ import pytest
 from portal.local import LocalError, valkey
 from portal.local.postgres import Postgres, database_url
 from portal.local.system import free_port, last_lines, wait_until
+
+VALKEY = pytest.StashKey["Valkey"]()
 
 
 class Valkey:
@@ -69,21 +72,40 @@ def pytest_load_initial_conftests(early_config):
     if options.help or options.version:
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a run that is timed out still stops its servers
+    # uv installs no bytecode. If none may be kept either, every process that a test starts compiles Django anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
     stack = ExitStack()
     early_config.add_cleanup(stack.close)
     directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="streetdesk-tests-")))
     (directory / "files").mkdir()
     os.environ.pop("STREETDESK_SANDBOX_URL", None)
     try:
+        # Under xdist each process has its own database in the first one's cluster, and its own Valkey.
+        if "PYTEST_XDIST_WORKER" not in os.environ:
+            os.environ["DATABASE_URL"] = stack.enter_context(throwaway_postgres(directory))
+        early_config.stash[VALKEY] = stack.enter_context(Valkey(directory))
         os.environ.update(
-            DATABASE_URL=stack.enter_context(throwaway_postgres(directory)),
-            REDIS_URL=stack.enter_context(Valkey(directory)).url,
+            REDIS_URL=early_config.stash[VALKEY].url,
             STREETDESK_DIR=str(directory / "files"),
             STREETDESK_SECRET_KEY=secrets.token_urlsafe(50),
             STREETDESK_URL="http://127.0.0.1:8000",
         )
     except LocalError as error:
         raise pytest.UsageError(str(error)) from error
+
+
+def need(found, what):
+    """Skip the test for want of a program, and say so. CI has to install it."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is not installed")
+    return found
+
+
+@pytest.fixture(scope="session")
+def run_valkey(pytestconfig):
+    """The Valkey that the settings name. A test that stops or freezes it has to bring it back."""
+    return pytestconfig.stash[VALKEY]
 
 
 @pytest.fixture

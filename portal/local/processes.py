@@ -20,23 +20,32 @@ VALKEY_STOP_SECONDS = 1
 SUPERVISOR_STOP_SECONDS = 10
 
 
-def commands(folder: Folder) -> dict[str, list[str]]:
-    ports = folder.settings.ports
-    web = (
-        f"gunicorn portal.wsgi --bind {HOST}:{ports['web']} --worker-class gthread --workers 2 --threads 8"
+def _module(line: str) -> list[str]:
+    return PYTHON + line.split()
+
+
+SCHEDULER = _module("django scheduler")
+WORKER = _module(
+    "celery -A portal.celery worker --pool threads --concurrency 16"
+    " --without-mingle --without-gossip --without-heartbeat"
+)
+
+
+def web(port: int) -> list[str]:
+    return _module(
+        f"gunicorn portal.wsgi --bind {HOST}:{port} --worker-class gthread --workers 2 --threads 8"
         " --preload --graceful-timeout 2 --no-control-socket"
     )
-    worker = (
-        "celery -A portal.celery worker --pool threads --concurrency 16"
-        " --without-mingle --without-gossip --without-heartbeat"
-    )
-    modules = {"web": web, "worker": worker, "scheduler": "django scheduler"}
+
+
+def commands(folder: Folder) -> dict[str, list[str]]:
+    ports = folder.settings.ports
+    found = {"web": web(ports["web"]), "worker": WORKER, "scheduler": SCHEDULER}
     if folder.settings.sandbox:
-        modules["sandbox"] = (
+        found["sandbox"] = _module(
             f"sandbox --port {ports['sandbox']} --store sandbox.sqlite3"
             f" --webhook-url {folder.url('web')}/hooks/providers/sandbox/receipts"
         )
-    found = {name: PYTHON + line.split() for name, line in modules.items()}
     if "REDIS_URL" not in folder.outside_servers():
         found["valkey"] = valkey.command(
             folder.run / "valkey.conf", ports["valkey"], folder.settings.passwords["valkey"]

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import httpx
 import psutil
-import pytest
 
 from portal.local.system import free_port, wait_until
 from sandbox.client import Sandbox
@@ -37,12 +36,6 @@ def streetdesk(*arguments, cwd, **environment):
         finally:
             process.terminate()  # killed, it could not stop what it had started
     return subprocess.CompletedProcess(command, process.returncode, *output)
-
-
-def need(found, what):
-    if not found:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is not installed")
-    return found
 
 
 def processes_in(directory):

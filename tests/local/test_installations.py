@@ -8,8 +8,8 @@ import sys
 
 import redis
 
-from tests.local.demos import ROOT, STREETDESK, Demo, need, plain_environment, streetdesk
-from tests.servers import Valkey, throwaway_postgres
+from tests.local.demos import ROOT, STREETDESK, Demo, plain_environment, streetdesk
+from tests.servers import Valkey, need, throwaway_postgres
 
 
 def run(*command):
