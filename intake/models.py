@@ -1,6 +1,7 @@
 import uuid
 
 from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models.functions import Upper
@@ -54,6 +55,7 @@ class Asset(models.Model):
         indexes = [
             models.Index("organization", Upper("reference"), name="asset_in_any_case"),
             models.Index(fields=["organization", "updated_at"], name="latest_asset_change"),
+            models.Index(fields=["organization", "latitude", "longitude"], name="assets_nearby"),
         ]
 
     def __str__(self) -> str:
@@ -86,6 +88,7 @@ class Draft(models.Model):
     latitude = _degrees(90)
     longitude = _degrees(180)
     attributes = models.JSONField(default=dict)
+    hazards = ArrayField(models.TextField(), default=list)  # only ever added to, so that no edit clears the flag
 
     class Meta:
         ordering = ["-updated_at"]
@@ -100,3 +103,37 @@ class Draft(models.Model):
     @transition(state, source=OPEN, target=DISCARDED)
     def discard(self) -> None:
         pass
+
+
+class Caller(models.Model):
+    """Who rang. Kept out of the payload and the ledger, so that deleting this row erases them."""
+
+    organization = models.ForeignKey(Organization, models.PROTECT, related_name="callers")
+    draft = models.OneToOneField(Draft, models.SET_NULL, null=True, related_name="caller")
+    operation = models.ForeignKey(Operation, models.PROTECT, null=True, related_name="callers")
+    name = models.TextField(blank=True)
+    phone = models.TextField(blank=True)
+    email = models.TextField(blank=True)
+    wants_email = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["created_at"]
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, [self.name, self.phone, self.email])) or "A caller who left no details"
+
+
+class Place(models.Model):
+    """The address or position that came with a report, where it can be searched. Erasable, like the payload."""
+
+    operation = models.OneToOneField(Operation, models.PROTECT, primary_key=True, related_name="place")
+    address = models.TextField(blank=True)
+    latitude = _degrees(90)
+    longitude = _degrees(180)
+
+    class Meta:
+        indexes = [models.Index(fields=["latitude", "longitude"], name="places_nearby")]
+
+    def __str__(self) -> str:
+        return self.address or f"{self.latitude}, {self.longitude}"

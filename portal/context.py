@@ -1,11 +1,17 @@
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.http import HttpRequest
+from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
 
 from recovery import queries
 from recovery.authority import web
+
+
+class Link(NamedTuple):
+    name: str
+    url: str
 
 
 def frame(request: HttpRequest) -> dict[str, Any]:
@@ -18,6 +24,24 @@ def frame(request: HttpRequest) -> dict[str, Any]:
     return {
         "access": lambda: web.find_access(request),
         "organizations": SimpleLazyObject(lambda: web.organizations(request)),
+        "navigation": SimpleLazyObject(lambda: _navigation(request)),
         "stoppages": SimpleLazyObject(stoppages),
-        "sandbox_url": settings.SANDBOX_URL,
     }
+
+
+def _navigation(request: HttpRequest) -> list[Link]:
+    access, links = web.find_access(request), []
+    if access and access.is_staff:
+        links += [Link("Report a problem", reverse("home")), Link("Requests", reverse("requests"))]
+    if access and access.is_reviewer:
+        links += [
+            Link("Cases", "/review/"),
+            Link("Providers", "/review/providers/"),
+            Link("Audit", "/review/audit/"),
+            Link("Reports", "/review/reports/"),
+        ]
+    if hasattr(request, "user") and request.user.is_staff:
+        links.append(Link("Admin", reverse("admin:index")))
+    if settings.SANDBOX_URL:
+        links.append(Link("Sandbox", settings.SANDBOX_URL))
+    return links

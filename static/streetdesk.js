@@ -1,0 +1,32 @@
+// What every page shares. Each page works without it.
+document.documentElement.classList.add("scripted");
+
+function announce(text) {
+  document.getElementById("announcer").textContent = text;
+}
+
+// A page that has stopped updating must say so, or it would show a stale state as the truth.
+document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
+  document.getElementById("signed-out").hidden = ![401, 403].includes(xhr.status);
+  document.getElementById("offline").hidden = xhr.status !== 0 && xhr.status < 500;
+});
+
+// A polled part, marked data-live, rests while its tab is hidden or someone is selecting its text.
+document.addEventListener("htmx:beforeRequest", (event) => {
+  const selection = getSelection();
+  const selecting = !selection.isCollapsed && event.target.contains(selection.anchorNode);
+  if (event.target.matches("[data-live]") && (document.hidden || selecting)) event.preventDefault();
+});
+document.addEventListener("visibilitychange", () => {
+  document.querySelectorAll("[data-live]").forEach((part) => htmx.trigger(part, "refresh"));
+});
+
+const news = () => document.querySelector("[data-announce]")?.innerText;
+let announced = news();
+document.addEventListener("htmx:afterSettle", () => {
+  if (news() !== announced) announce((announced = news()));
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-print]")) print();
+});
