@@ -81,7 +81,7 @@ class EmbedderLoader:
         self._lock = threading.Lock()
         self._thread = threading.Thread(target=self._load, name="embedder", daemon=True)
 
-    def get(self, wait: float = 15) -> Embedder | None:
+    def get(self, wait: float = 15, *, quietly: bool = False) -> Embedder | None:
         """The embedder, or None if it is not ready within `wait` seconds. After one such wait, nobody waits again."""
         with self._lock:
             if self._thread.ident is None:
@@ -92,7 +92,11 @@ class EmbedderLoader:
             given_up = wait or not self._thread.is_alive()
             if self._embedder is None and given_up and not self._warned:
                 self._warned = True
-                logger.warning("The assistant works without its embedding model, a little less well: %s", self._problem)
+                logger.log(
+                    logging.INFO if quietly else logging.WARNING,
+                    "The assistant works without its embedding model, a little less well: %s",
+                    self._problem,
+                )
         return self._embedder
 
     def _load(self) -> None:

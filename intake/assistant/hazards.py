@@ -107,6 +107,10 @@ def find_hazards(text: str, rules: Iterable[HazardRule] = DEFAULT_RULES) -> list
     return found
 
 
+def can_match(phrase: str) -> bool:
+    return bool(_content(phrase))
+
+
 def _stem(word: str) -> str:
     word = _IRREGULAR.get(word) or _ENDING.sub("", _ENDING.sub("", word))
     return _DOUBLED.sub(r"\1", word).removesuffix("e") or word
