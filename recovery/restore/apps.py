@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate
+
+
+class RestoreConfig(AppConfig):
+    name = "recovery.restore"
+    verbose_name = "Restores"
+
+    def ready(self) -> None:
+        from recovery.restore import standing
+
+        post_migrate.connect(standing.settle_new_ledger, sender=self)
