@@ -11,7 +11,8 @@ import httpx
 from recovery.providers.transport import Reply
 from recovery.rules.contract import Terms
 from recovery.rules.outcomes import Result
-from recovery.rules.states import AttemptKind
+from recovery.rules.reasons import Reason
+from recovery.rules.states import Action, AttemptKind
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ class Call:
     first_claimed_at: datetime
     deliver_by: datetime
     lease_deadline: float  # the lease's end on this process's monotonic clock
+    action: Action = Action.CREATE
+    target: str = ""  # the request id that a step is about
+    target_version: int | None = None  # the version of that request which an amendment was approved for
 
     def deadline(self) -> float:
         """When a call that starts now must end. A worker that has stalled past its lease sends nothing."""
@@ -45,6 +49,16 @@ class ProviderRequest:
     status: str = ""
     version: int | None = None
     operation_id: str | None = None  # where the record says which operation made it
+    notes: str = ""  # the provider's own words on its progress
+    values: dict[str, str] = field(default_factory=dict)  # its asset, category and description, where it tells them
+
+
+class Unsendable(Exception):
+    """A write could not be put together as it was approved, so nothing was sent."""
+
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(reason.sentence)
+        self.reason = reason
 
 
 class Unavailable(Exception):
@@ -55,7 +69,7 @@ class Protocol(typing.Protocol):
     """What a protocol's module provides."""
 
     def write_request(self, call: Call) -> httpx.Request:
-        """No I/O, so that an error here proves that nothing was sent."""
+        """No call to the provider, so that an error here proves that nothing was sent."""
 
     def read_write_reply(self, call: Call, reply: Reply) -> Result: ...
 

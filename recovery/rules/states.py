@@ -17,7 +17,13 @@ FINAL = (State.CONFIRMED, State.REJECTED, State.CANCELLED, State.CLOSED)
 
 
 class Action(StrEnum):
+    """What an operation does. All but the first are steps: further effects of one request."""
+
     CREATE = "create"
+    AMEND = "amend"
+    ATTACH = "attach"
+    WITHDRAW = "withdraw"
+    EMAIL = "email"  # the caller's confirmation, which goes to the mail server and not the provider
 
 
 class AttemptKind(StrEnum):

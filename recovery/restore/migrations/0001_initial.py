@@ -8,77 +8,193 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('authority', '0002_organization_emergency_phone_token_categories_and_more'),
-        ('recovery', '0001_initial'),
+        ("authority", "0002_organization_emergency_phone_token_categories_and_more"),
+        ("recovery", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Home',
+            name="Home",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('cluster', models.BigIntegerField()),
-                ('timeline', models.CharField(max_length=8)),
-                ('database_oid', models.BigIntegerField()),
-                ('table_oid', models.BigIntegerField()),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("cluster", models.BigIntegerField()),
+                ("timeline", models.CharField(max_length=8)),
+                ("database_oid", models.BigIntegerField()),
+                ("table_oid", models.BigIntegerField()),
             ],
         ),
         migrations.CreateModel(
-            name='Fence',
+            name="Fence",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('cause', models.CharField(choices=[('restored', 'A backup was restored'), ('declared', 'An operator declared a restore or a copy'), ('cluster', 'The ledger is in another PostgreSQL cluster'), ('timeline', 'PostgreSQL was recovered to an earlier time, or a standby was promoted'), ('tables', "The ledger's database or tables were made again, as by pg_restore")], max_length=20)),
-                ('note', models.TextField(blank=True)),
-                ('raised_at', models.DateTimeField()),
-                ('doubt_since', models.DateTimeField(help_text='The ledger may have forgotten what it sent from then on.')),
-                ('lifted_at', models.DateTimeField(null=True)),
-                ('lift_note', models.TextField(blank=True)),
-                ('lifted_on', models.TextField(blank=True, help_text='The reconciliation, as it stood when the fence was lifted.')),
-                ('lifted_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "cause",
+                    models.CharField(
+                        choices=[
+                            ("restored", "A backup was restored"),
+                            ("declared", "An operator declared a restore or a copy"),
+                            ("cluster", "The ledger is in another PostgreSQL cluster"),
+                            ("timeline", "PostgreSQL was recovered to an earlier time, or a standby was promoted"),
+                            ("tables", "The ledger's database or tables were made again, as by pg_restore"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("note", models.TextField(blank=True)),
+                ("raised_at", models.DateTimeField()),
+                (
+                    "doubt_since",
+                    models.DateTimeField(help_text="The ledger may have forgotten what it sent from then on."),
+                ),
+                ("lifted_at", models.DateTimeField(null=True)),
+                ("lift_note", models.TextField(blank=True)),
+                (
+                    "lifted_on",
+                    models.TextField(
+                        blank=True, help_text="The reconciliation, as it stood when the fence was lifted."
+                    ),
+                ),
+                (
+                    "lifted_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-pk'],
+                "ordering": ["-pk"],
             },
         ),
         migrations.CreateModel(
-            name='Comparison',
+            name="Comparison",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('result', models.CharField(choices=[('compared', 'Compared'), ('no_listing', 'Cannot be compared'), ('failed', 'Not compared')], max_length=20)),
-                ('detail', models.TextField()),
-                ('created_at', models.DateTimeField()),
-                ('organization', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='authority.organization')),
-                ('provider', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='recovery.provider')),
-                ('fence', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='comparisons', to='restore.fence')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "result",
+                    models.CharField(
+                        choices=[
+                            ("compared", "Compared"),
+                            ("no_listing", "Cannot be compared"),
+                            ("failed", "Not compared"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("detail", models.TextField()),
+                ("created_at", models.DateTimeField()),
+                (
+                    "organization",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="authority.organization"
+                    ),
+                ),
+                (
+                    "provider",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="recovery.provider"
+                    ),
+                ),
+                (
+                    "fence",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="comparisons", to="restore.fence"
+                    ),
+                ),
             ],
         ),
         pgtrigger.migrations.AddTrigger(
-            model_name='fence',
-            trigger=pgtrigger.compiler.Trigger(name='never_deleted', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot delete rows from % table', TG_TABLE_NAME;", hash='8b8b5707c1046f30c393245ec75133b9bcef546c', operation='DELETE', pgid='pgtrigger_never_deleted_b18b2', table='restore_fence', when='BEFORE')),
+            model_name="fence",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_deleted",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot delete rows from % table', TG_TABLE_NAME;",
+                    hash="8b8b5707c1046f30c393245ec75133b9bcef546c",
+                    operation="DELETE",
+                    pgid="pgtrigger_never_deleted_b18b2",
+                    table="restore_fence",
+                    when="BEFORE",
+                ),
+            ),
         ),
         pgtrigger.migrations.AddTrigger(
-            model_name='fence',
-            trigger=pgtrigger.compiler.Trigger(name='no_truncate', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'The ledger cannot be emptied';", hash='3b2e214050243c925a23dd948d7a613daca08e7c', level='STATEMENT', operation='TRUNCATE', pgid='pgtrigger_no_truncate_d1a88', table='restore_fence', when='BEFORE')),
+            model_name="fence",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'The ledger cannot be emptied';",
+                    hash="3b2e214050243c925a23dd948d7a613daca08e7c",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_d1a88",
+                    table="restore_fence",
+                    when="BEFORE",
+                ),
+            ),
         ),
         pgtrigger.migrations.AddTrigger(
-            model_name='fence',
-            trigger=pgtrigger.compiler.Trigger(name='frozen', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (OLD."cause" IS DISTINCT FROM (NEW."cause") OR OLD."note" IS DISTINCT FROM (NEW."note") OR OLD."raised_at" IS DISTINCT FROM (NEW."raised_at") OR OLD."doubt_since" IS DISTINCT FROM (NEW."doubt_since"))', func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='3a148679c06114bb6e2edf33f800f63d3a76c970', operation='UPDATE', pgid='pgtrigger_frozen_bd9b4', table='restore_fence', when='BEFORE')),
+            model_name="fence",
+            trigger=pgtrigger.compiler.Trigger(
+                name="frozen",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    condition='WHEN (OLD."cause" IS DISTINCT FROM (NEW."cause") OR OLD."note" IS DISTINCT FROM (NEW."note") OR OLD."raised_at" IS DISTINCT FROM (NEW."raised_at") OR OLD."doubt_since" IS DISTINCT FROM (NEW."doubt_since"))',
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;",
+                    hash="3a148679c06114bb6e2edf33f800f63d3a76c970",
+                    operation="UPDATE",
+                    pgid="pgtrigger_frozen_bd9b4",
+                    table="restore_fence",
+                    when="BEFORE",
+                ),
+            ),
         ),
         pgtrigger.migrations.AddTrigger(
-            model_name='fence',
-            trigger=pgtrigger.compiler.Trigger(name='lifted_once', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (OLD."lifted_at" IS NOT NULL)', func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='27b7b4680032157f10daac36e497f6960660decd', operation='UPDATE', pgid='pgtrigger_lifted_once_09211', table='restore_fence', when='BEFORE')),
+            model_name="fence",
+            trigger=pgtrigger.compiler.Trigger(
+                name="lifted_once",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    condition='WHEN (OLD."lifted_at" IS NOT NULL)',
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;",
+                    hash="27b7b4680032157f10daac36e497f6960660decd",
+                    operation="UPDATE",
+                    pgid="pgtrigger_lifted_once_09211",
+                    table="restore_fence",
+                    when="BEFORE",
+                ),
+            ),
         ),
         pgtrigger.migrations.AddTrigger(
-            model_name='comparison',
-            trigger=pgtrigger.compiler.Trigger(name='append_only', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;", hash='85abb5069dcd109a0a757c8d5d34b7e2b6f51629', operation='UPDATE OR DELETE', pgid='pgtrigger_append_only_16669', table='restore_comparison', when='BEFORE')),
+            model_name="comparison",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="85abb5069dcd109a0a757c8d5d34b7e2b6f51629",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_16669",
+                    table="restore_comparison",
+                    when="BEFORE",
+                ),
+            ),
         ),
         pgtrigger.migrations.AddTrigger(
-            model_name='comparison',
-            trigger=pgtrigger.compiler.Trigger(name='no_truncate', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'The ledger cannot be emptied';", hash='522d61202801a45526ba6af25e32665ec7d4e9a4', level='STATEMENT', operation='TRUNCATE', pgid='pgtrigger_no_truncate_63ddf', table='restore_comparison', when='BEFORE')),
+            model_name="comparison",
+            trigger=pgtrigger.compiler.Trigger(
+                name="no_truncate",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'The ledger cannot be emptied';",
+                    hash="522d61202801a45526ba6af25e32665ec7d4e9a4",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_no_truncate_63ddf",
+                    table="restore_comparison",
+                    when="BEFORE",
+                ),
+            ),
         ),
     ]
