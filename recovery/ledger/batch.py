@@ -14,10 +14,12 @@ from django.db import models, transaction
 from django.db.models import QuerySet
 
 from recovery import clock, wakeups
+from recovery.errors import NotAllowedNow
 from recovery.facts import facts_of
 from recovery.ledger import locks
 from recovery.ledger.saving import Changes
 from recovery.models import Attempt, Event, Operation, Outage, Provider, Switches
+from recovery.restore import standing
 from recovery.rules import POLICY_VERSION
 from recovery.rules.breaker import Breaker
 from recovery.rules.decide import Wait, decide
@@ -210,4 +212,6 @@ def locked(provider_id: int, *, wake: bool = True) -> Iterator[Batch]:
 def locked_entry(operation: Operation) -> Iterator[Entry]:
     """The operation, read again under its lock."""
     with locked(operation.provider_id) as batch:
+        if standing.read().moved:  # until the fence has held it, "never sent" may be false
+            raise NotAllowedNow("Streetdesk's records were just restored, and are being checked. Try again shortly.")
         yield batch.entry(operation.pk)

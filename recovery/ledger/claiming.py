@@ -6,6 +6,7 @@ from functools import partial
 from recovery import queries
 from recovery.authority.access import current_grants
 from recovery.authority.models import Token
+from recovery.ledger import fencing
 from recovery.ledger.batch import Batch, Entry, locked
 from recovery.models import Attempt, Operation
 from recovery.models.operation import IS_READY
@@ -28,11 +29,14 @@ def claim(provider_id: int, *, limit: int = BATCH_SIZE) -> Claimed:
         in_flight = batch.provider.attempts.filter(state=Attempt.CLAIMED, lease_ends_at__gt=batch.now).count()
         room = batch.provider.terms.budget.max_in_flight - in_flight
         wanted = min(room, limit, BATCH_SIZE)
-        if wanted <= 0:
+        fence = fencing.enforce(batch)
+        if wanted <= 0 or fence.moved:
             return Claimed([], more=False)
         due = batch.operations(skip_locked=True).filter(queries.due(batch.provider, batch.switches.values(), batch.now))
         # Recovery goes first: its window is running, and a backlog of first sends can wait.
         entries = batch.enter(due.order_by(IS_READY, "next_action_at")[:wanted])
+        if fence.ever_raised:
+            fencing.recognize(batch, entries)
         permitted = _permitted(batch, entries)
         calls = [call for entry in entries if (call := _advance(entry, permitted=entry.operation.pk in permitted))]
         return Claimed(calls, more=len(entries) == wanted and len(calls) < room)

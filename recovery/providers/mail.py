@@ -31,7 +31,7 @@ If you contact us about it, please quote our reference.
 
 
 def is_set_up() -> bool:
-    return settings.EMAIL_BACKEND == f"{EmailBackend.__module__}.{EmailBackend.__name__}"
+    return f"{EmailBackend.__module__}.{EmailBackend.__name__}" == settings.EMAIL_BACKEND
 
 
 def send(call: Call) -> Result:

@@ -56,6 +56,10 @@ class Reason(Explained):
     CREATED_DESPITE_CANCEL = "created_despite_cancel", "The service created the request despite the wish to cancel."
     MISSING_AT_PROVIDER = "missing_at_provider", "The service's own records do not have this confirmed request."
 
+    # Restores
+    RESTORED = "restored", "Streetdesk's records were restored or copied, and may have forgotten sending this."
+    SENT_BEFORE_RESTORE = "sent_before_restore", "The service's records show that this was sent before a restore."
+
     # Failed checks
     PERMISSION_REVOKED = "permission_revoked", "The submitter no longer has permission for this request."
     APPROVAL_EXPIRED = "approval_expired", "The approval ran out."

@@ -30,6 +30,7 @@ class AttemptKind(StrEnum):
     SEND = "send"
     REPLAY = "replay"
     LOOKUP = "lookup"
+    FORGOTTEN = "forgotten"  # never claimed: it stands for any write that a restored ledger has forgotten
 
 
 class ConfirmedBy(StrEnum):
