@@ -4,8 +4,9 @@ import logging
 import traceback
 from collections.abc import Callable
 
-from recovery.providers import credentials, intake_v1, transport
+from recovery.providers import credentials, intake_v1, intake_v1_listing, transport
 from recovery.providers.calls import Call, Protocol
+from recovery.providers.records import Listing
 from recovery.rules.contract import Terms
 from recovery.rules.outcomes import Outcome, Result
 from recovery.rules.reasons import Reason
@@ -14,10 +15,15 @@ from recovery.rules.states import AttemptKind
 log = logging.getLogger(__name__)
 
 PROTOCOLS: dict[str, Protocol] = {"intake-v1": intake_v1}
+LISTINGS: dict[str, Listing] = {"intake-v1": intake_v1_listing}
 
 
 def protocol_of(terms: Terms) -> Protocol:
     return PROTOCOLS[terms.protocol]
+
+
+def listing_of(terms: Terms) -> Listing:
+    return LISTINGS[terms.protocol]
 
 
 def perform(call: Call) -> Result:

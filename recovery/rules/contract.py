@@ -3,10 +3,10 @@
 import ipaddress
 import tomllib
 from datetime import timedelta
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 YEAR = 366 * 86400
 # How long a worker has, after a call's deadline, to record its result.
@@ -26,6 +26,15 @@ class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, str_strip_whitespace=True)
 
 
+class NothingCreated(_Table):
+    """An Open311 error that this provider documents as creating nothing. The standard promises that of none."""
+
+    status: Annotated[int, Field(ge=400, le=599)]
+    means: Literal["invalid", "busy", "forbidden"]
+    code: str | int | None = None  # the error's own code
+    text: str = ""  # a part of its description, in any letter case
+
+
 class Offers(_Table):
     verified: str = ""
     replay_window: SecondsOrZero | None = None
@@ -36,6 +45,9 @@ class Offers(_Table):
     amendments: bool = True
     attachments: bool = True
     withdrawals: bool = True
+    listed_after: SecondsOrZero | None = None  # how long the audit waits before it misses a confirmed request
+    nothing_created: Annotated[tuple[NothingCreated, ...], Field(strict=False)] = ()
+    service_object_id: bool = False  # CitySDK's field for the asset
 
 
 class Budget(_Table):
@@ -47,6 +59,7 @@ class Budget(_Table):
     max_in_flight: Annotated[int, Field(ge=1, le=1000)] = 8
     pause_after: Annotated[int, Field(ge=0)] = 5
     token_window: Seconds = 7 * 86400
+    search_pages: Annotated[int, Field(ge=1, le=1000)] = 50
 
 
 class Terms(_Table):
@@ -56,8 +69,36 @@ class Terms(_Table):
     write_token_env: VariableName
     read_token_env: VariableName | None = None
     webhook_secret_env: VariableName | None = None
+    format: Literal["json", "xml"] = "json"
+    jurisdiction_id: str = ""
     offers: Offers = Field(default=Offers(), alias="contract")
     budget: Budget = Budget()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_offers(cls, file: Any) -> Any:
+        """Open311 has no follow-ups of its own. `amendments = true` declares mySociety's updates."""
+        if isinstance(file, dict) and file.get("protocol") == "open311":
+            offers = file.get("contract", {})
+            if isinstance(offers, dict):
+                return file | {"contract": {"amendments": False, "attachments": False, "withdrawals": False} | offers}
+        return file
+
+    @model_validator(mode="after")
+    def _check_protocol(self) -> Self:
+        offers = self.offers
+        if self.protocol == "open311":
+            given = {"contract.attachments": offers.attachments, "contract.withdrawals": offers.withdrawals}
+        else:
+            given = {
+                "format": self.format != "json",
+                "jurisdiction_id": bool(self.jurisdiction_id),
+                "contract.nothing_created": bool(offers.nothing_created),
+                "contract.service_object_id": offers.service_object_id,
+            }
+        if foreign := [name for name, is_set in given.items() if is_set]:
+            raise ValueError(f"{self.protocol} has no {' and no '.join(foreign)}")
+        return self
 
     @field_validator("url")
     @classmethod
@@ -111,7 +152,10 @@ def parse(file: bytes) -> Terms:
         return Terms.model_validate(tomllib.loads(file.decode("utf-8-sig")))
     except ValidationError as error:
         # The values are left out: someone may have pasted a secret where its name belongs.
-        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        faults = (
+            f"{'.'.join(map(str, fault['loc'])) or 'protocol'}: {fault['msg'].removeprefix('Value error, ')}"
+            for fault in error.errors()
+        )
         raise InvalidProviderFile("; ".join(faults)) from None
     except ValueError as error:
         raise InvalidProviderFile(f"not TOML in UTF-8: {error}") from None

@@ -12,7 +12,7 @@ from sandbox.web import BadInput, Reply, Request, html_error, json_object, json_
 from sandbox.writes import Delivery, deliver
 
 IDENTITY = ("operation_id", "organization")
-REQUIRED = {"request": ("unit", "asset", "category", "description"), "withdrawal": ("reason",)}
+REQUIRED = {"request": ("unit", "category", "description"), "withdrawal": ("reason",)}
 RACE_SECONDS = 0.2  # how long `non_atomic_keys` leaves between checking a key and storing it
 
 
@@ -80,6 +80,8 @@ class IntakeDelivery(Delivery):
             raise BadInput("operation_id and organization must be text.")
         if missing := [name for name in REQUIRED.get(self.action, ()) if payload.get(name) in (None, "")]:
             raise BadInput(f"Missing: {', '.join(missing)}.")
+        if self.action == "request" and not (payload.get("asset") or payload.get("location")):
+            raise BadInput("Missing: asset, or a location in its place.")
         if len(payload) == len(IDENTITY):
             raise BadInput(f"The {self.action} is empty.")
         if self.action == "amendment" and unquoted(self.request.headers.get("If-Match")) is None:

@@ -1,0 +1,190 @@
+"""One audit: read the provider's list, hold each record against its operation, then look for what is not there."""
+
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from datetime import datetime, timedelta
+from itertools import islice
+
+from django.db.models import Q, QuerySet
+
+from recovery import clock, providers
+from recovery.audit.findings import Finding, Kind, Summary
+from recovery.audit.spool import Spool
+from recovery.authority.models import Organization
+from recovery.ledger import auditing
+from recovery.models import Operation, Provider
+from recovery.providers import credentials
+from recovery.providers.calls import Unavailable
+from recovery.providers.records import Record, number_expected, result_of
+from recovery.rules.outcomes import Outcome, Receipt, Result
+from recovery.rules.reasons import Reason
+from recovery.rules.states import Action, State
+
+CHUNK = 200
+NUMBERS_ONLY = (
+    "The service lists some requests without Streetdesk's reference, so those were compared by number alone. "
+    "A duplicate of one would not be seen."
+)
+
+
+def providers_of(organization: Organization) -> QuerySet[Provider]:
+    return organization.providers.select_related("contract")
+
+
+def compare(
+    *,
+    organization: Organization,
+    provider: Provider,
+    since: datetime,
+    found: Callable[[Finding], object] = lambda finding: None,
+    progress: Callable[[], object] = lambda: None,
+) -> Summary:
+    """Covers the time from `since` until now. Call it outside a transaction: it waits on the network.
+
+    A provider that cannot be read raises nothing; `Summary.problem` says why.
+    """
+    summary = Summary(provider.name)
+    if not provider.terms.offers.listing:
+        summary.problem = "This service offers no list of its requests."
+    elif not organization.switches.get(provider=provider).lookups:
+        summary.problem = Reason.LOOKUPS_OFF.sentence
+    else:
+        with closing(Spool()) as spool:
+            for finding in _Audit(organization, provider, since, spool, summary, progress).findings():
+                summary.findings += 1
+                summary.opened += finding.is_new
+                found(finding)
+    return summary
+
+
+class _Audit:
+    def __init__(
+        self,
+        organization: Organization,
+        provider: Provider,
+        since: datetime,
+        spool: Spool,
+        summary: Summary,
+        progress: Callable[[], object],
+    ) -> None:
+        self.organization, self.provider, self.terms = organization, provider, provider.terms
+        self.since, self.started_at = since, clock.now()
+        self.spool, self.summary, self.progress = spool, summary, progress
+        self.listing = providers.listing_of(self.terms)
+
+    def findings(self) -> Iterator[Finding]:
+        try:
+            for page in self.listing.pages(self.terms, self.since, self.started_at):
+                self.spool.add(page)
+                self.progress()
+        except Unavailable as error:
+            self.summary.problem = str(error)
+        yield from self.listed()
+        if not self.summary.problem:  # half a list proves nothing about what it lacks
+            yield from self.unlisted()
+
+    def listed(self) -> Iterator[Finding]:
+        groups = self.spool.groups()
+        while chunk := list(islice(groups, CHUNK)):
+            operations = self.operations_named([records[0].subject for records in chunk])
+            for records in chunk:
+                operation = operations.get(records[0].subject)
+                if operation and operation.provider_id == self.provider.pk:
+                    yield from self.matched(operation, records)
+                elif not operation or operation.contract.terms.url != self.terms.url:  # else one service, two names
+                    yield from self.unmatched(records)
+            self.progress()
+
+    def operations_named(self, subjects: list[str]) -> dict[str, Operation]:
+        ids = []
+        for subject in subjects:
+            with suppress(ValueError):
+                ids.append(uuid.UUID(subject))
+        named = self.organization.operations.filter(Q(pk__in=ids) | Q(reference__in=subjects))
+        operations = named.select_related("contract", "payload")
+        return {name: operation for operation in operations for name in (str(operation.pk), operation.reference)}
+
+    def matched(self, operation: Operation, records: list[Record]) -> Iterator[Finding]:
+        self.summary.records += len(records)
+        ours = Receipt(None, str(operation.pk), self.organization.slug, operation.payload_sha256)
+        result = result_of(records, ours, number_expected=number_expected(operation.content))
+        if _agrees(operation, result):
+            return  # the usual case takes no lock
+        result = credentials.scrub(result, self.terms)
+        operation, result, is_new = auditing.take_records(operation=operation, result=result, ours=ours)
+        listed = [record.request_id for record in records]
+        numbers = tuple(dict.fromkeys(filter(None, [operation.request_id, *listed])))
+        if len(records) > 1 or len(numbers) > 1:
+            kind = Kind.DUPLICATE
+        elif result.outcome == Outcome.CONFLICT:
+            kind = Kind.MISMATCH
+        elif auditing.said_to_be_absent(operation) or (operation.is_unsettled and not _ever_written(operation)):
+            kind = Kind.CONTRADICTED
+        else:
+            return  # a receipt for one that may have landed is an answer, and no discrepancy
+        yield Finding(kind, self.provider.name, operation.reference, numbers, operation, is_new)
+
+    def unmatched(self, records: list[Record]) -> Iterator[Finding]:
+        for record in records:
+            if record.organization != self.organization.slug:
+                continue
+            self.summary.records += 1
+            receipt = record.receipt(Receipt(None, record.reference, record.organization, ""))
+            result = Result(Outcome.RECEIPT, Reason.RECEIPT, (receipt,), body=record.text.encode())
+            is_new = auditing.queue_record(provider=self.provider, result=credentials.scrub(result, self.terms))
+            numbers = (record.request_id,) if record.request_id else ()
+            yield Finding(Kind.UNMATCHED, self.provider.name, record.subject, numbers, None, is_new)
+
+    def unlisted(self) -> Iterator[Finding]:
+        for operation in self.confirmed():
+            if self.spool.has(subjects=(str(operation.pk), operation.reference)):
+                continue
+            if self.spool.has_number(operation.request_id):
+                self.summary.records += 1
+                self.summary.notes = [NUMBERS_ONLY]
+                continue
+            try:  # a list can shift while it is read, so a case is opened only after asking again
+                if self.listing.still_has(self.terms, str(operation.pk), operation.request_id):
+                    continue
+            except Unavailable as error:
+                self.summary.problem = str(error)
+                return
+            finally:
+                self.progress()
+            is_new = auditing.hold_as_missing(operation=operation)
+            numbers = (operation.request_id,)
+            yield Finding(Kind.MISSING, self.provider.name, operation.reference, numbers, operation, is_new)
+
+    def confirmed(self) -> Iterator[Operation]:
+        """Those that the list should show by now. One without a number may never be listed."""
+        offers = self.terms.offers
+        delay = timedelta(seconds=max(offers.listed_after or 0, offers.absence_proven_after or 0))
+        operations = self.organization.operations.filter(
+            provider=self.provider,
+            contract__document__url=self.terms.url,
+            action=Action.CREATE,
+            state=State.CONFIRMED,
+            created_at__gte=self.since,
+            settled_at__lte=self.started_at - delay,
+        )
+        operations = operations.exclude(request_id="").order_by("pk")
+        chunk = list(operations[:CHUNK])
+        while chunk:
+            yield from chunk
+            chunk = list(operations.filter(pk__gt=chunk[-1].pk)[:CHUNK])
+
+
+def _agrees(operation: Operation, result: Result) -> bool:
+    if operation.state != State.CONFIRMED or not operation.receipt_arrived or len(result.receipts) != 1:
+        return False
+    [receipt] = result.receipts
+    return (receipt.request_id or "") == operation.request_id and receipt.matches(
+        operation_id=str(operation.pk),
+        organization=operation.organization.slug,
+        payload_sha256=operation.payload_sha256,
+    )
+
+
+def _ever_written(operation: Operation) -> bool:
+    return any(attempt.facts.may_have_landed for attempt in operation.attempts.all())

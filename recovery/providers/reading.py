@@ -1,0 +1,42 @@
+"""Reads that belong to no attempt, such as the audit's. They change nothing, so they may wait and ask again."""
+
+import time
+from collections.abc import Callable
+
+import httpx
+
+from recovery.providers import credentials, transport
+from recovery.providers.calls import Unavailable
+from recovery.providers.transport import Reply
+from recovery.rules.contract import Terms
+
+MOST_WAITS = 8
+LONGEST_WAIT = 300
+
+
+def once(terms: Terms, build: Callable[[], httpx.Request]) -> Reply:
+    """Raises Unavailable."""
+    try:
+        return transport.send(build(), time.monotonic() + terms.budget.call_timeout, limit=transport.LISTING_LIMIT)
+    except (transport.NoReply, credentials.MissingCredential) as error:
+        raise Unavailable(str(error)) from None
+
+
+def patiently(terms: Terms, build: Callable[[], httpx.Request]) -> Reply:
+    """Waits for as long as a busy provider asks, within limits. Raises Unavailable."""
+    waited = 0.0
+    for waits in range(MOST_WAITS):
+        reply = once(terms, build)
+        if reply.status != 429 and (reply.status != 503 or reply.retry_after is None):
+            return reply
+        wait = 2**waits if reply.retry_after is None else reply.retry_after
+        if (waited := waited + wait) > LONGEST_WAIT:
+            raise Unavailable(f"The service is busy, and asks to be left alone for {wait:,.0f} seconds.")
+        time.sleep(wait)
+    raise Unavailable(f"The service was still busy after {MOST_WAITS} tries.")
+
+
+def unexpected(reply: Reply, subject: str) -> Unavailable:
+    if reply.status in (401, 403):
+        return Unavailable(f"The service did not accept Streetdesk's credentials for {subject} (HTTP {reply.status}).")
+    return Unavailable(f"The service's reply for {subject} could not be read (HTTP {reply.status}).")

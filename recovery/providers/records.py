@@ -1,0 +1,68 @@
+"""A provider's own record of a request, in any protocol, and what some of them prove about one operation."""
+
+import typing
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from recovery.rules.contract import Terms
+from recovery.rules.outcomes import Outcome, Receipt, Result
+from recovery.rules.reasons import Reason
+
+# A listing that goes on past this is taken to be going round in circles.
+MOST_PAGES = 100_000
+
+
+@dataclass(frozen=True)
+class Record:
+    key: str  # the same each time that this record is listed, and for no other
+    request_id: str | None
+    organization: str = ""  # empty where the record does not say that it came from Streetdesk
+    operation_id: str = ""
+    reference: str = ""  # in place of the operation's id, where the protocol cannot carry that
+    payload_sha256: str = ""
+    version: int | None = None
+    token: str = ""
+    text: str = ""  # this record alone, as the provider gave it
+
+    @property
+    def subject(self) -> str:
+        return self.operation_id.lower() or self.reference
+
+    def receipt(self, ours: Receipt) -> Receipt:
+        """A record that was found by its reference cannot say more of its content, so the rest is ours."""
+        if self.operation_id:
+            return Receipt(self.request_id, self.operation_id, self.organization, self.payload_sha256, self.version)
+        return replace(ours, request_id=self.request_id, organization=self.organization)
+
+
+class Listing(typing.Protocol):
+    """What a protocol provides for the audit. Both raise Unavailable."""
+
+    def pages(self, terms: Terms, since: datetime, until: datetime) -> Iterator[list[Record]]:
+        """At least the records of this period. One may come twice."""
+
+    def still_has(self, terms: Terms, operation_id: str, request_id: str) -> bool:
+        """Asks for one request that the listing left out."""
+
+
+def result_of(records: Sequence[Record], ours: Receipt, *, number_expected: bool) -> Result:
+    """What these distinct records, which all name one operation, prove."""
+    receipts = tuple(record.receipt(ours) for record in records)
+    body = "\n".join(record.text for record in records).encode()
+    if all(record.request_id for record in records):
+        return Result(Outcome.RECEIPT, Reason.RECEIPT, receipts, body=body)  # the ledger holds it if there are several
+    if len(records) > 1:
+        detail = f"The service lists {len(records)} requests with this reference, and has not numbered them all."
+        return Result(Outcome.CONFLICT, Reason.SECOND_REQUEST, receipts, detail=detail, body=body)
+    if records[0].token:
+        return Result(Outcome.TOKEN, Reason.TOKEN, token=records[0].token, body=body)
+    if number_expected:  # confirming is final, and would lose the number that is still to come
+        detail = "The service lists a request with this reference, but shows no number for it."
+        return Result(Outcome.UNKNOWN, Reason.TOKEN_PENDING, detail=detail, body=body)
+    return Result(Outcome.RECEIPT, Reason.RECEIPT, receipts, body=body)
+
+
+def number_expected(content: dict[str, typing.Any]) -> bool:
+    """Whether the frozen payload says that this service numbers its requests."""
+    return content.get("service_type") in ("realtime", "batch")

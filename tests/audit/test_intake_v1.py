@@ -1,0 +1,144 @@
+"""The audit against an `intake-v1` provider whose store is changed behind the ledger's back."""
+
+import time as real_time
+from datetime import timedelta
+
+import pytest
+
+from recovery import ledger, queries
+from recovery.models import Event
+from tests.desk import FULL_CONTRACT, fresh, marker
+
+
+def plant_for(desk, operation):
+    return desk.sandbox.plant(**operation.content)
+
+
+def test_a_ledger_that_agrees_is_left_untouched_and_nothing_is_written_at_the_provider(desk, compare):
+    desk.sandbox.configure(page_size=2)
+    for _ in range(5):
+        desk.settled()
+    events, writes = Event.objects.count(), len(desk.sandbox.calls(kind="write"))
+    summary = compare()
+    assert (summary.records, summary.found, summary.problem) == (5, [], "")
+    assert (Event.objects.count(), len(desk.sandbox.calls(kind="write"))) == (events, writes)
+    assert len(desk.sandbox.calls(kind="listing")) == 3
+
+
+def test_a_duplicate_opens_a_case_once_and_switches_replay_off(desk, compare):
+    desk.sandbox.configure(page_size=1)
+    operation = desk.settled()
+    numbers = (operation.request_id, *(desk.sandbox.duplicate(operation.request_id).request_id for _ in range(2)))
+    assert compare().found == [("duplicate", numbers, True)]
+    assert (fresh(operation).state, fresh(operation).held_reason) == ("confirmed", "second_request")
+    assert not desk.provider.switches.get().replay
+    desk.decide(operation, "acknowledge")
+    assert compare().found == [("duplicate", numbers, False)]
+    assert fresh(operation).held_reason == ""
+
+
+def test_a_request_with_no_operation_is_queued_once(desk, compare):
+    planted = desk.sandbox.plant()
+    assert compare().found == [("unmatched", (planted.request_id,), True)]
+    assert compare().found == [("unmatched", (planted.request_id,), False)]
+    assert [one.request_id for one in queries.unmatched_receipts(desk.access(desk.reviewer))] == [planted.request_id]
+
+
+def test_another_organizations_records_are_not_ours_to_audit(desk, other_desk, compare):
+    other_desk.sandbox.duplicate(other_desk.settled().request_id)
+    desk.sandbox.plant(organization="elsewhere")
+    assert (compare().records, compare().found) == (0, [])
+    assert [kind for kind, *_ in compare(of=other_desk).found] == ["duplicate", "unmatched"]
+
+
+def test_a_confirmed_request_that_the_provider_lacks_opens_a_case_once(desk, compare):
+    operation = desk.settled()
+    desk.sandbox.remove(operation.request_id)
+    assert compare().found == [("missing", (operation.request_id,), True)]
+    assert (fresh(operation).state, fresh(operation).held_reason) == ("confirmed", "missing_at_provider")
+    desk.decide(operation, "acknowledge")
+    assert compare().found == [("missing", (operation.request_id,), False)]
+    assert fresh(operation).held_reason == ""
+
+
+def test_a_request_that_only_the_listing_lacks_is_not_missing(desk, compare):
+    desk.sandbox.set_lookup(marker(desk.settled()), "empty")
+    assert compare().found == []
+
+
+def test_a_request_is_not_missed_before_the_documented_delay(desk, compare):
+    desk.use_contract(FULL_CONTRACT | {"listed_after": 600})
+    desk.sandbox.remove(desk.settled().request_id)
+    assert compare().found == []
+    desk.time.advance(601)
+    assert compare().findings == 1
+
+
+@pytest.mark.parametrize("state", ["rejected", "cancelled", "closed", "ready"])
+def test_a_request_for_an_operation_said_not_to_exist_opens_a_case_once(desk, compare, state):
+    if state == "rejected":
+        operation = desk.settled("invalid")
+    elif state == "closed":
+        operation = desk.decide(desk.case(stored=False), "not_created")
+    else:
+        operation = desk.submit()
+        if state == "cancelled":
+            ledger.cancel(access=desk.access(desk.staff), operation=operation)
+    assert fresh(operation).state == state
+    number = plant_for(desk, operation).request_id
+    assert compare().found == [("contradicted", (number,), True)]
+    assert fresh(operation).held_reason
+    assert "Do not report it again" in fresh(operation).status.message
+    assert compare().found == [("contradicted", (number,), False)]
+
+
+def test_a_record_with_other_content_is_a_mismatch(desk, compare):
+    operation = desk.case(stored=False)
+    number = desk.sandbox.plant(**operation.content | {"description": "Something else"}).request_id
+    assert compare().found == [("mismatch", (number,), True)]
+    assert (fresh(operation).held_reason, fresh(operation).receipt_arrived) == ("receipt_mismatch", False)
+    assert compare().opened == 0
+
+
+def test_a_record_for_a_case_is_attached_and_is_no_discrepancy(desk, compare):
+    operation = desk.case()
+    assert compare().found == []
+    assert (fresh(operation).state, fresh(operation).receipt_arrived) == ("needs_review", True)
+
+
+def test_only_the_period_is_compared(desk, compare):
+    desk.sandbox.plant(created_at=desk.time.now() - timedelta(days=40))
+    assert (compare(days=30).findings, compare(days=50).findings) == (0, 1)
+
+
+def test_a_list_that_breaks_off_keeps_its_findings_and_misses_nothing(desk, compare):
+    desk.sandbox.configure(page_size=1)
+    planted, gone, unreadable = desk.sandbox.plant(), desk.settled(), desk.settled()
+    desk.sandbox.remove(gone.request_id)
+    desk.sandbox.set_lookup(marker(unreadable), "refuse")
+    summary = compare()
+    assert summary.found == [("unmatched", (planted.request_id,), True)]
+    assert "HTTP 502" in summary.problem
+
+
+def test_retry_after_is_honoured(desk, compare):
+    desk.sandbox.configure(throttle_reads=1, retry_after=1)
+    assert compare().problem == ""
+    first, second = desk.sandbox.calls(kind="listing")
+    assert (first.status, second.status) == (429, 200)
+    assert second.time - first.time >= 1
+
+
+def test_a_long_retry_after_ends_the_audit_rather_than_cut_the_wait_short(desk, compare, monkeypatch):
+    monkeypatch.setattr(real_time, "sleep", pytest.fail)
+    desk.sandbox.configure(throttle_reads=1, retry_after=3600)
+    assert "3,600 seconds" in compare().problem
+    assert len(desk.sandbox.calls(kind="listing")) == 1
+
+
+def test_nothing_is_read_without_a_listing_or_with_lookups_switched_off(desk, compare):
+    ledger.set_switch(access=desk.access(desk.reviewer), provider=desk.provider, name="lookups", on=False, note="Test")
+    assert "switched off" in compare().problem
+    desk.use_contract({"listing": False})
+    assert "no list" in compare().problem
+    assert desk.sandbox.calls() == []
