@@ -44,8 +44,8 @@ def compare(
 
     A provider that cannot be read raises nothing; `Summary.problem` says why.
     """
-    summary = Summary(provider.name)
-    if not provider.terms.offers.listing:
+    summary = Summary(provider.name, has_listing=provider.terms.offers.listing)
+    if not summary.has_listing:
         summary.problem = "This service offers no list of its requests."
     elif not organization.switches.get(provider=provider).lookups:
         summary.problem = Reason.LOOKUPS_OFF.sentence

@@ -30,6 +30,7 @@ class Summary:
     """One provider's audit."""
 
     provider: str
+    has_listing: bool = True
     records: int = 0  # the organization's own, in the provider's list
     findings: int = 0
     opened: int = 0

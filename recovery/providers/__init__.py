@@ -4,13 +4,13 @@ import logging
 import traceback
 from collections.abc import Callable
 
-from recovery.providers import credentials, intake_v1, intake_v1_listing, transport
-from recovery.providers.calls import Call, Protocol
+from recovery.providers import credentials, intake_v1, intake_v1_listing, mail, transport
+from recovery.providers.calls import Call, Protocol, Unsendable
 from recovery.providers.records import Listing
 from recovery.rules.contract import Terms
 from recovery.rules.outcomes import Outcome, Result
 from recovery.rules.reasons import Reason
-from recovery.rules.states import AttemptKind
+from recovery.rules.states import Action, AttemptKind
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,8 @@ def listing_of(terms: Terms) -> Listing:
 
 def perform(call: Call) -> Result:
     """Never raises: every call ends in a result that the ledger can record."""
+    if call.action == Action.EMAIL:
+        return credentials.scrub(mail.send(call), call.terms)
     result = _look_up(call) if call.kind == AttemptKind.LOOKUP else _write(call)
     return credentials.scrub(result, call.terms)
 
@@ -58,6 +60,8 @@ def _guarded(call: Call, exchange: Callable[[], Result]) -> Result:
 
 
 def _failure(call: Call, error: Exception, outcome: Outcome) -> Result:
+    if isinstance(error, Unsendable):
+        return Result(outcome, error.reason)
     if isinstance(error, credentials.MissingCredential):
         return Result(outcome, Reason.NO_CREDENTIAL, detail=str(error))
     # An exception's own text can quote a secret or the payload. Its type and place cannot.

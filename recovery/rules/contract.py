@@ -3,7 +3,7 @@
 import ipaddress
 import tomllib
 from datetime import timedelta
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -47,6 +47,7 @@ class Offers(_Table):
     withdrawals: bool = True
     listed_after: SecondsOrZero | None = None  # how long the audit waits before it misses a confirmed request
     nothing_created: Annotated[tuple[NothingCreated, ...], Field(strict=False)] = ()
+    updates: bool = False  # mySociety's servicerequestupdates, which carry amendments
     service_object_id: bool = False  # CitySDK's field for the asset
 
 
@@ -74,30 +75,17 @@ class Terms(_Table):
     offers: Offers = Field(default=Offers(), alias="contract")
     budget: Budget = Budget()
 
-    @model_validator(mode="before")
-    @classmethod
-    def _default_offers(cls, file: Any) -> Any:
-        """Open311 has no follow-ups of its own. `amendments = true` declares mySociety's updates."""
-        if isinstance(file, dict) and file.get("protocol") == "open311":
-            offers = file.get("contract", {})
-            if isinstance(offers, dict):
-                return file | {"contract": {"amendments": False, "attachments": False, "withdrawals": False} | offers}
-        return file
-
     @model_validator(mode="after")
     def _check_protocol(self) -> Self:
-        offers = self.offers
-        if self.protocol == "open311":
-            given = {"contract.attachments": offers.attachments, "contract.withdrawals": offers.withdrawals}
-        else:
-            given = {
-                "format": self.format != "json",
-                "jurisdiction_id": bool(self.jurisdiction_id),
-                "contract.nothing_created": bool(offers.nothing_created),
-                "contract.service_object_id": offers.service_object_id,
-            }
-        if foreign := [name for name, is_set in given.items() if is_set]:
-            raise ValueError(f"{self.protocol} has no {' and no '.join(foreign)}")
+        of_open311 = {
+            "format": self.format != "json",
+            "jurisdiction_id": self.jurisdiction_id,
+            "contract.nothing_created": self.offers.nothing_created,
+            "contract.updates": self.offers.updates,
+            "contract.service_object_id": self.offers.service_object_id,
+        }
+        if self.protocol != "open311" and (given := [name for name, value in of_open311.items() if value]):
+            raise ValueError(f"only Open311 takes {' and '.join(given)}")
         return self
 
     @field_validator("url")
