@@ -55,18 +55,62 @@ CONTENT_SECURITY_POLICY = {
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000
+
+# Signing in
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 LOGIN_REDIRECT_URL = "/"
-LOGOUT_REDIRECT_URL = "login"
+LOGOUT_REDIRECT_URL = "account_login"
+PASSWORD_RESET_TIMEOUT = 24 * 3600
+SESSION_COOKIE_AGE = env.int("STREETDESK_SESSION_HOURS", default=12) * 3600
+SESSION_IDLE_SECONDS = env.int("STREETDESK_IDLE_MINUTES", default=60) * 60
+SECOND_FACTOR = env.str("STREETDESK_SECOND_FACTOR", default="admins" if _https else "optional")
+LOCK_OUT_MINUTES = 15
+# In PostgreSQL, so that a lock-out holds on every host and while Redis is away.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "accounts_cacheentry",
+        "OPTIONS": {"MAX_ENTRIES": 1_000_000},  # past this Django drops entries, lock-outs among them
+    }
+}
+ACCOUNT_ADAPTER = "portal.accounts.adapters.AccountAdapter"
+ACCOUNT_FORMS = {"login": "portal.accounts.forms.LoginForm"}
+# A whole office shares one address, so only failures count against it.
+ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": f"60/m/ip,5/{LOCK_OUT_MINUTES}m/key"}
+ACCOUNT_SESSION_REMEMBER = False  # the cookie goes when the browser closes
+ACCOUNT_EMAIL_VERIFICATION = "none"  # only admins set addresses
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
+ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
+MFA_ADAPTER = "portal.accounts.second_factors.Adapter"
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_TOTP_ISSUER = "Streetdesk"
+MFA_TOTP_TOLERANCE = 1  # a phone's clock may be half a minute out
+OIDC_ISSUER = env.str("STREETDESK_OIDC_ISSUER", default="").rstrip("/")
+OIDC_NAME = env.str("STREETDESK_OIDC_NAME", default="your work account")
+OIDC_TRUST_EMAIL = env.bool("STREETDESK_OIDC_TRUST_EMAIL", default=False)
+SOCIALACCOUNT_ADAPTER = "portal.accounts.single_sign_on.Adapter"
+SOCIALACCOUNT_LOGIN_ON_GET = True  # the content security policy lets no form lead to another site
+SOCIALACCOUNT_PROVIDERS = {}
+if OIDC_ISSUER:
+    _issuer = {
+        "provider_id": "sso",
+        "name": OIDC_NAME,
+        "client_id": env.str("STREETDESK_OIDC_CLIENT_ID"),
+        "secret": env.str("STREETDESK_OIDC_CLIENT_SECRET"),
+        "settings": {"server_url": OIDC_ISSUER, "oauth_pkce_enabled": True},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_issuer]}}
 
 # The application
 ROOT_URLCONF = "portal.urls"
 WSGI_APPLICATION = "portal.wsgi.application"
 INSTALLED_APPS = [
-    "django.contrib.admin",
+    "portal.accounts.site.Config",  # Django admin
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -75,9 +119,15 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django_htmx",
     "pgtrigger",
     "portal",
+    "portal.accounts",
     "intake",
     "intake.imports",
     "intake.steps",
@@ -87,6 +137,7 @@ INSTALLED_APPS = [
     "review.withdrawals",
     "recovery",
     "recovery.authority",
+    "recovery.heartbeats",
     "recovery.restore",
 ]
 MIDDLEWARE = [
@@ -101,6 +152,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "portal.accounts.sessions.SessionRules",
 ]
 TEMPLATES = [
     {

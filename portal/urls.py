@@ -1,13 +1,9 @@
 from django.contrib import admin
-from django.contrib.auth import views as accounts
 from django.urls import include, path
 
 from portal import health
 from portal.api import api
 from recovery import hooks
-from recovery.authority import web
-
-admin.site.site_header = admin.site.site_title = "Streetdesk admin"
 
 urlpatterns = [
     path("", include("intake.urls")),
@@ -15,9 +11,7 @@ urlpatterns = [
     path("review/", include("review.withdrawals.urls")),
     path("review/audit/", include("review.audit.urls")),
     path("review/", include("review.urls")),
-    path("accounts/login/", accounts.LoginView.as_view(), name="login"),
-    path("accounts/logout/", accounts.LogoutView.as_view(), name="logout"),
-    path("accounts/organization/", web.switch_organization, name="switch-organization"),
+    path("accounts/", include("portal.accounts.urls")),
     path("admin/", admin.site.urls),
     path("api/v1/", api.urls),
     path("hooks/providers/<slug:name>/receipts", hooks.receipt),

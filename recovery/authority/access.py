@@ -66,6 +66,10 @@ class Access:
     def is_reviewer(self) -> bool:
         return bool(self.grants_as(Role.REVIEWER))
 
+    @property
+    def is_admin(self) -> bool:
+        return self.user.is_superuser or bool(self.grants_as(Role.ADMIN))
+
     def require_scope(self, scope: Scope) -> None:
         if self.token and scope not in self.token.scopes:
             raise Forbidden(f"This token lacks the scope “{scope}”.")

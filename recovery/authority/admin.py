@@ -61,10 +61,6 @@ class GrantAdmin(ScopedAdmin):
     search_fields = ["user__username", "user__email"]
     actions = ["revoke"]
 
-    def reach(self, grant: Grant) -> str:
-        units = "all units" if grant.all_units else ", ".join(grant.units)
-        return f"{units}; {'all categories' if grant.all_categories else ', '.join(grant.categories)}"
-
     @admin.action(description="Revoke the selected grants", permissions=["change"])
     def revoke(self, request: HttpRequest, grants: QuerySet[Grant]) -> None:
         with transaction.atomic():

@@ -109,6 +109,11 @@ class Grant(models.Model):
     def covers_everything(self) -> bool:
         return self.all_units and self.all_categories
 
+    @property
+    def reach(self) -> str:
+        units = "all units" if self.all_units else ", ".join(self.units)
+        return f"{units}; {'all categories' if self.all_categories else ', '.join(self.categories)}"
+
     def covers_unit(self, unit: str) -> bool:
         return self.all_units or unit in self.units
 

@@ -7,7 +7,7 @@ from django.db.models import ForeignKey, Model, QuerySet
 from django.forms import ModelChoiceField
 from django.http import HttpRequest
 
-from recovery.authority.access import current_grants
+from recovery.authority import web
 from recovery.authority.models import Organization, Role
 
 # Django's usual filter would list every organization's name.
@@ -18,11 +18,14 @@ def is_superuser(request: HttpRequest) -> bool:
     return getattr(request.user, "is_superuser", False)
 
 
+def is_admin(request: HttpRequest) -> bool:
+    return is_superuser(request) or any(grant.role == Role.ADMIN for grant in web.grants(request))
+
+
 def managed_organizations(request: HttpRequest) -> QuerySet[Organization]:
     if is_superuser(request):
         return Organization.objects.all()
-    grants = current_grants().filter(user__username=request.user.get_username(), role=Role.ADMIN)
-    return Organization.objects.filter(pk__in=grants.values("organization"))
+    return Organization.objects.filter(pk__in=[g.organization_id for g in web.grants(request) if g.role == Role.ADMIN])
 
 
 class ScopedAdmin(admin.ModelAdmin[Any]):
@@ -58,9 +61,7 @@ class ScopedAdmin(admin.ModelAdmin[Any]):
         return self.has_view_permission(request)
 
     def has_view_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        if "_is_admin" not in vars(request):  # admin asks this dozens of times for a page
-            vars(request)["_is_admin"] = is_superuser(request) or managed_organizations(request).exists()
-        return vars(request)["_is_admin"]
+        return is_admin(request)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request)

@@ -1,12 +1,18 @@
 """API tokens. Only a token's hash is stored; it is random enough that a fast hash is safe."""
 
 import hashlib
+import logging
 import secrets
+from typing import Any
 
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 
+from recovery.authority import rates
 from recovery.authority.access import Access
 from recovery.authority.models import Token
+
+log = logging.getLogger(__name__)
 
 
 def new_secret() -> str:
@@ -17,10 +23,28 @@ def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
+def issue(**fields: Any) -> str:
+    """Makes a token, and returns its secret, which nothing can recover later."""
+    secret = new_secret()
+    token = Token.objects.create(digest=digest(secret), **fields)
+    log.info("A token was issued", extra={"token_id": token.pk, "user": token.user.username})
+    return secret
+
+
+def revoke(token: Token, *, by: str) -> None:
+    Token.objects.filter(pk=token.pk).update(is_active=False)
+    log.info("A token was revoked", extra={"token_id": token.pk, "user": by})
+
+
+def current() -> QuerySet[Token]:
+    return Token.objects.filter(is_active=True, user__is_active=True, expires_at__gt=Now())
+
+
 def authenticate(secret: str) -> Access | None:
-    usable = Token.objects.filter(is_active=True, user__is_active=True, expires_at__gt=Now())
+    """Counts as one request, and raises TooManyRequests past the token's rate."""
     try:
-        token = usable.select_related("user", "organization").get(digest=digest(secret))
+        token = current().select_related("user", "organization").get(digest=digest(secret))
     except Token.DoesNotExist:
         return None
+    rates.meter.count(f"token:{token.digest[:16]}", token.requests_per_minute)
     return Access.of(token.user, token.organization, token)

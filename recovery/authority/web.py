@@ -26,12 +26,12 @@ def find_access(request: HttpRequest) -> Access | None:
     if not mine or not isinstance(request.user, User):
         return None
     organization = next((one for one in mine if one.slug == request.session.get(_CHOICE)), mine[0])
-    grants = tuple(grant for grant in _grants(request) if grant.organization_id == organization.pk)
-    return Access(request.user, organization, grants)
+    held = tuple(grant for grant in grants(request) if grant.organization_id == organization.pk)
+    return Access(request.user, organization, held)
 
 
 def organizations(request: HttpRequest) -> list[Organization]:
-    return list(dict.fromkeys(grant.organization for grant in _grants(request)))
+    return list(dict.fromkeys(grant.organization for grant in grants(request)))
 
 
 def page(role: Role | None = None) -> Callable[[View], View]:
@@ -65,7 +65,7 @@ def switch_organization(request: HttpRequest) -> HttpResponse:
     return redirect("/")
 
 
-def _grants(request: HttpRequest) -> list[Grant]:
+def grants(request: HttpRequest) -> list[Grant]:
     """Read once for each request, and never kept beyond it."""
     user = getattr(request, "user", None)
     if not isinstance(user, User):

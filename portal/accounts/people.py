@@ -1,0 +1,61 @@
+"""What is done to a person's account: links to set a password, and unlocking."""
+
+from allauth.account.forms import default_token_generator
+from allauth.account.utils import user_pk_to_url_str
+from allauth.core.internal.ratelimit import get_cache_key, get_rates
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.cache import cache
+from django.http import HttpRequest
+from django.urls import reverse
+
+
+def can_send_mail() -> bool:
+    """Without a mail server, messages go to the log, which is no place for a link that sets a password."""
+    return not settings.EMAIL_BACKEND.endswith("console.EmailBackend")
+
+
+def uses_single_sign_on(user: User) -> bool:
+    return bool(settings.OIDC_ISSUER) and SocialAccount.objects.filter(user=user).exists()
+
+
+def may_have_password(user: User) -> bool:
+    """A password would let a leaver past the issuer. A superuser keeps one for when the issuer is down."""
+    return user.is_superuser or not uses_single_sign_on(user)
+
+
+def has_second_factor(user: User) -> bool:
+    return Authenticator.objects.filter(user=user, type=Authenticator.Type.TOTP).exists()
+
+
+def password_link(user: User) -> str:
+    """Works once, for PASSWORD_RESET_TIMEOUT."""
+    return reset_url(f"{user_pk_to_url_str(user)}-{default_token_generator.make_token(user)}")
+
+
+def reset_url(key: str) -> str:
+    """On the configured address, never on one that a request named."""
+    return settings.PUBLIC_URL + reverse("account_reset_password_from_key", args=key.split("-", 1))
+
+
+def lock_key(username: str) -> str:
+    return f"password:{username.lower()}"
+
+
+def unlock_password(request: HttpRequest, user: User) -> None:
+    _forget_failures(request, lock_key(user.username))
+
+
+def unlock(request: HttpRequest, user: User) -> None:
+    unlock_password(request, user)
+    _forget_failures(request, f"mfa-auth-user-{user.pk}")
+
+
+def _forget_failures(request: HttpRequest, key: str) -> None:
+    """Only the person's count. allauth's own `clear` would forget the failures of the caller's address too."""
+    limit = {"app": "allauth.account", "action": "login_failed"}
+    for rate in get_rates(**limit):
+        if rate.per == "key":
+            cache.delete(get_cache_key(request, rate=rate, key=key, **limit))

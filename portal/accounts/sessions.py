@@ -1,0 +1,68 @@
+"""What a session must satisfy to go on: it is neither old nor idle, and has a second factor where one is required."""
+
+import time
+from collections.abc import Callable
+
+from allauth.account.authentication import get_authentication_records
+from django.conf import settings
+from django.contrib import auth, messages
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.cache import add_never_cache_headers
+
+from portal.accounts import people
+from recovery.authority import scoping
+
+STARTED, SEEN = "started_at", "seen_at"
+# Noting every request would write the session each time.
+NOTE_EVERY = 60
+_ENROLLING = {"mfa_activate_totp", "account_reauthenticate", "account_logout"}
+
+
+class SessionRules:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        response = self.get_response(request)
+        if request.session.accessed and "Cache-Control" not in response:
+            add_never_cache_headers(response)  # desks are shared, and Back must show nothing after signing out
+        return response
+
+    def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
+        # In process_view, so that a database that is away is reported as it is for any view.
+        if settings.SESSION_COOKIE_NAME not in request.COOKIES or not isinstance(request.user, User):
+            return None
+        if _has_expired(request):
+            auth.logout(request)
+            messages.info(request, "You were signed out because your session ended. Sign in again to carry on.")
+            return None
+        is_enrolling = request.resolver_match and request.resolver_match.url_name in _ENROLLING
+        if not is_enrolling and _lacks_second_factor(request, request.user):
+            return HttpResponse(status=401) if "HX-Request" in request.headers else redirect("mfa_activate_totp")
+        return None
+
+
+def needs_second_factor(request: HttpRequest) -> bool:
+    """Whoever came through single sign-on has met the issuer's own rules."""
+    if settings.SECOND_FACTOR == "optional":
+        return False
+    if any(record["method"] == "socialaccount" for record in get_authentication_records(request)):
+        return False
+    return settings.SECOND_FACTOR == "everyone" or scoping.is_admin(request)
+
+
+def _lacks_second_factor(request: HttpRequest, user: User) -> bool:
+    return needs_second_factor(request) and not people.has_second_factor(user)
+
+
+def _has_expired(request: HttpRequest) -> bool:
+    now, session = time.time(), request.session
+    started, seen = session.setdefault(STARTED, now), session.setdefault(SEEN, now)
+    if now - started > settings.SESSION_COOKIE_AGE or now - seen > settings.SESSION_IDLE_SECONDS:
+        return True
+    is_polling = request.method == "GET" and "HX-Request" in request.headers  # a page refreshing itself
+    if now - seen > NOTE_EVERY and not is_polling:
+        session[SEEN] = now
+    return False

@@ -1,0 +1,146 @@
+import re
+import time
+
+import pytest
+from django.contrib.auth.models import User
+from django.test import Client
+
+from portal.accounts import sessions
+from tests.accounts.conftest import is_signed_in, sign_in
+from tests.desk import PASSWORD
+
+NEW = "another long password"
+
+
+def lock_out(user):
+    for _ in range(5):
+        assert "is not right" in sign_in(user, "wrong").text
+
+
+def ask_for_link(mailoutbox, user, **extra):
+    Client().post("/accounts/password/reset/", {"email": user.email}, **extra)
+    return re.search(r"http\S+", mailoutbox[-1].body)[0]
+
+
+def follow_link(link):
+    client = Client()
+    form = client.get(link)
+    return form.status_code == 302 and client.post(form.url, {"password1": NEW, "password2": NEW}).status_code == 302
+
+
+def age(client, key, seconds):
+    session = client.session
+    session[key] = time.time() - seconds
+    session.save()
+
+
+def test_a_name_and_password_suffice_with_redis_down(desk, settings, own_valkey):
+    settings.REDIS_URL = own_valkey.url
+    own_valkey.stop()
+    assert is_signed_in(sign_in(desk.staff.username.upper()).client)
+
+
+def test_nobody_can_register(db, client):
+    assert client.get("/accounts/signup/").status_code == 404
+    assert "sign up" not in client.get("/accounts/login/").text.lower()
+
+
+def test_a_deactivated_person_cannot_sign_in_or_carry_on(desk):
+    before = sign_in(desk.staff).client
+    User.objects.filter(pk=desk.staff.pk).update(is_active=False)
+    assert not is_signed_in(before)
+    assert not is_signed_in(sign_in(desk.staff).client)
+
+
+def test_signing_in_never_leads_to_another_site(desk):
+    form = {"login": desk.staff.username, "password": PASSWORD, "next": "https://example.net/"}
+    assert Client().post("/accounts/login/", form).url == "/"
+
+
+def test_admin_has_no_sign_in_of_its_own(desk, admin):
+    client = Client()
+    page = client.post("/admin/login/", {"username": admin.username, "password": PASSWORD}, follow=True)
+    assert page.redirect_chain[-1][0] == "/accounts/login/?next=/admin/"
+    assert not is_signed_in(client)
+    assert sign_in(admin).client.get("/admin/").status_code == 200
+
+
+@pytest.mark.parametrize("way", [{}, {"REMOTE_ADDR": "192.0.2.7"}, {"HTTP_HOST": "localhost:81"}])
+def test_five_failures_lock_a_name_however_it_is_tried(desk, way):
+    lock_out(desk.staff)
+    assert "Too many tries" in sign_in(desk.staff.username.title(), **way).text
+    assert is_signed_in(sign_in(desk.reviewer).client)
+
+
+def test_an_unknown_name_is_answered_like_a_known_one(db):
+    lock_out("nobody")
+    assert "Too many tries" in sign_in("nobody").text
+
+
+def test_a_lock_out_ends_by_itself(desk, monkeypatch):
+    lock_out(desk.staff)
+    later = time.time() + 15 * 60 + 1
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert sign_in(desk.staff).status_code == 302
+
+
+def test_a_reset_link_works_once_and_ends_sessions_and_the_lock_out(desk, mailoutbox):
+    before = sign_in(desk.staff).client
+    lock_out(desk.staff)
+    link = ask_for_link(mailoutbox, desk.staff)
+    assert follow_link(link)
+    assert not follow_link(link)
+    assert not is_signed_in(before)
+    assert is_signed_in(sign_in(desk.staff, NEW).client)
+
+
+def test_a_reset_link_ignores_the_host_that_the_request_named(desk, mailoutbox, settings):
+    assert ask_for_link(mailoutbox, desk.staff, HTTP_HOST="localhost:81").startswith(f"{settings.PUBLIC_URL}/")
+
+
+def test_a_reset_does_not_tell_who_has_an_account(desk, mailoutbox):
+    known, unknown = (
+        Client().post("/accounts/password/reset/", {"email": email}) for email in (desk.staff.email, "no@example.org")
+    )
+    assert known.url == unknown.url
+    assert [mail.to for mail in mailoutbox] == [[desk.staff.email]]
+
+
+def test_without_a_mail_server_no_reset_link_reaches_the_log(desk, settings, capsys):
+    settings.EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
+    assert "Ask an admin" in Client().get("/accounts/password/reset/").text
+    Client().post("/accounts/password/reset/", {"email": desk.staff.email})
+    assert "reset/key" not in capsys.readouterr().out
+
+
+def test_a_weak_password_is_refused(desk):
+    form = {"oldpassword": PASSWORD, "password1": "short", "password2": "short"}
+    assert "too short" in sign_in(desk.staff).client.post("/accounts/password/change/", form).text
+
+
+@pytest.mark.parametrize(("key", "limit"), [(sessions.SEEN, 3600), (sessions.STARTED, 12 * 3600)])
+def test_a_session_ends_when_idle_or_old(desk, key, limit):
+    client = sign_in(desk.staff).client
+    age(client, key, limit - 100)
+    assert is_signed_in(client)
+    age(client, key, limit + 1)
+    assert "your session ended" in client.get("/accounts/", follow=True).text
+    assert not is_signed_in(client)
+
+
+def test_a_page_that_refreshes_itself_keeps_no_session_alive(desk):
+    client = sign_in(desk.staff).client
+    age(client, sessions.SEEN, 1000)
+    client.get("/accounts/", headers={"HX-Request": "true"})
+    assert client.session[sessions.SEEN] < time.time() - 999
+    client.get("/accounts/")
+    assert client.session[sessions.SEEN] > time.time() - 999
+
+
+def test_signing_out_takes_a_post_and_pages_are_not_kept(desk):
+    client = sign_in(desk.staff).client
+    client.get("/accounts/logout/")
+    assert "no-store" in client.get("/accounts/")["Cache-Control"]
+    assert is_signed_in(client)
+    client.post("/accounts/logout/")
+    assert not is_signed_in(client)
