@@ -77,6 +77,7 @@ def check(access: Access, report: Report) -> Checked:
     content = {
         "description": report.description,
         "category_name": category.name,
+        "service_type": category.service_type,
         "asset_description": asset.description if asset else "",
         "location": _location(report, asset),
         "attributes": answers,

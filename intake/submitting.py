@@ -3,13 +3,15 @@
 import uuid
 
 from django.contrib.auth.models import User
+from django.db import transaction
 
 from intake import reports
+from intake.models import Place
 from intake.reports import Report
 from recovery import ledger
 from recovery.authority.access import Access
 from recovery.authority.models import Role, Scope
-from recovery.errors import Invalid
+from recovery.errors import Forbidden, Invalid
 from recovery.models import Operation
 from recovery.rules import payload
 
@@ -23,6 +25,8 @@ def submit(
     *, access: Access, operation_id: uuid.UUID, report: Report, separate_problem: bool, author: User | None = None
 ) -> Operation:
     access.require(Role.STAFF, Scope.SUBMIT)
+    if separate_problem and access.token and access.token.for_agent:
+        raise Forbidden("Only a person can say that this is a separate problem.")
     try:
         checked = reports.check(access, report)
     except Invalid:
@@ -40,4 +44,11 @@ def submit(
         separate_problem=separate_problem,
         author=author,
     )
-    return ledger.accept(access=access, operation_id=operation_id, intent=intent)
+    if not report.address and report.latitude is None:
+        return ledger.accept(access=access, operation_id=operation_id, intent=intent)
+    with transaction.atomic():
+        operation = ledger.accept(access=access, operation_id=operation_id, intent=intent)
+        if operation.body:  # a retry must not bring back what was erased
+            place = {"address": report.address, "latitude": report.latitude, "longitude": report.longitude}
+            Place.objects.get_or_create(operation=operation, defaults=place)
+    return operation

@@ -7,6 +7,7 @@ from django.utils.functional import SimpleLazyObject
 
 from recovery import queries
 from recovery.authority import web
+from recovery.restore import standing
 
 
 class Link(NamedTuple):
@@ -26,6 +27,7 @@ def frame(request: HttpRequest) -> dict[str, Any]:
         "organizations": SimpleLazyObject(lambda: web.organizations(request)),
         "navigation": SimpleLazyObject(lambda: _navigation(request)),
         "stoppages": SimpleLazyObject(stoppages),
+        "fenced": lambda: web.find_access(request) is not None and standing.is_fenced(),
     }
 
 
@@ -40,7 +42,7 @@ def _navigation(request: HttpRequest) -> list[Link]:
             Link("Audit", "/review/audit/"),
             Link("Reports", "/review/reports/"),
         ]
-    if hasattr(request, "user") and request.user.is_staff:
+    if (access and access.is_admin) or (hasattr(request, "user") and request.user.is_superuser):
         links.append(Link("Admin", reverse("admin:index")))
     if settings.SANDBOX_URL:
         links.append(Link("Sandbox", settings.SANDBOX_URL))

@@ -9,7 +9,9 @@ import redis
 from django.conf import settings
 from django.db import connection
 
+from portal.accounts.housekeeping import tidy_accounts
 from recovery import queries, wakeups
+from recovery.heartbeats import pulse
 
 log = logging.getLogger(__name__)
 
@@ -20,6 +22,7 @@ MOST_WAKE_UPS = 1000
 def sweep() -> None:
     for provider_id in queries.providers_with_due_work():
         wakeups.publish("recovery.drain", provider_id)
+    pulse.swept()
 
 
 def trim_wake_ups() -> None:
@@ -28,7 +31,7 @@ def trim_wake_ups() -> None:
 
 
 # Each job, and the seconds between its runs.
-JOBS: dict[Callable[[], object], float] = {sweep: 0.4, trim_wake_ups: 60}
+JOBS: dict[Callable[[], object], float] = {sweep: 0.4, trim_wake_ups: 60, tidy_accounts: 3600}
 
 
 def run(stop: threading.Event) -> None:

@@ -1,6 +1,9 @@
 """Reads of the ledger. Whatever a person sees is scoped here, to their organization and their grants."""
 
+import re
+import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -12,6 +15,8 @@ from recovery.authority.access import Access, covered_by
 from recovery.authority.models import Organization, Role, Scope
 from recovery.models import Operation, Provider, Route, Switches, UnmatchedReceipt
 from recovery.rules.states import UNSETTLED, Action, ClosedAs, State
+
+MOST_FOUND = 200
 
 
 def operations(access: Access) -> QuerySet[Operation]:
@@ -42,6 +47,30 @@ def unmatched_receipts(access: Access) -> QuerySet[UnmatchedReceipt]:
     access.require(Role.REVIEWER, Scope.REVIEW)
     ours = Q(organization=access.organization) | Q(organization=None, provider__in=access.organization.providers.all())
     return UnmatchedReceipt.objects.filter(ours, acknowledged_at=None)
+
+
+def unresolved(operations: QuerySet[Operation]) -> QuerySet[Operation]:
+    return operations.filter(Q(settled_at=None) | ~Q(held_reason=""))
+
+
+def as_reference(text: str) -> str:
+    """One of our references as it is stored, however it was spaced or spelt on the phone."""
+    characters = re.sub(r"[\W_]", "", text).upper()
+    return f"{characters[:3]}-{characters[3:6]}-{characters[6:]}"
+
+
+def named_by(organization: Organization, text: str) -> list[uuid.UUID]:
+    """The operations with this reference, id, request number or asset. One query each, so that each uses its index."""
+    ours, spellings = Operation.objects.filter(organization=organization), {text, text.upper()}
+    numbered = ours.filter(provider__in=organization.providers.all(), action=Action.CREATE).exclude(request_id="")
+    searches = [
+        ours.filter(reference=as_reference(text)),
+        numbered.filter(request_id__in=spellings),
+        ours.filter(asset__in=spellings),
+    ]
+    with suppress(ValueError):
+        searches.append(ours.filter(pk=uuid.UUID(text)))
+    return [pk for search in searches for pk in search.values_list("pk", flat=True)[:MOST_FOUND]] if text else []
 
 
 def reported(organization: Organization, now: datetime) -> QuerySet[Operation]:

@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
+from intake.suggestions import learning
 from portal.demo import catalogue
 from portal.management import arguments
 from recovery import registry
@@ -47,6 +48,14 @@ def prepare(
 def _sandbox_terms(url: str, protocol: str) -> Terms:
     """Short times, so that a newcomer sees a whole recovery in seconds."""
     keys = {"verified": "The sandbox's own tests", "replay_window": 86400, "absence_proven_after": 2}
+    open311 = {
+        "updates": True,
+        "nothing_created": [
+            {"status": 400, "text": "Not valid", "means": "invalid"},
+            {"status": 403, "means": "forbidden"},
+            {"status": 429, "means": "busy"},
+        ],
+    }
     is_open311 = protocol == "open311"
     return Terms.model_validate(
         {
@@ -56,7 +65,7 @@ def _sandbox_terms(url: str, protocol: str) -> Terms:
             "write_token_env": "SANDBOX_WRITE_TOKEN",
             "read_token_env": "SANDBOX_READ_TOKEN",
             "webhook_secret_env": "SANDBOX_WEBHOOK_SECRET",
-            "contract": {"lookup": True} | ({} if is_open311 else keys),
+            "contract": {"lookup": True} | (open311 if is_open311 else keys),
             "budget": {"call_timeout": 4, "recovery_window": 40},
         }
     )
@@ -70,7 +79,9 @@ def _create(credentials: dict[str, dict[str, str]], *, empty: bool) -> None:
     for organization in organizations.values():
         Unit.objects.create(organization=organization, code=UNIT, name="Front desk")
     Unit.objects.create(organization=organizations["demo"], code="parks", name="Parks")
-    if not empty:
+    if empty:
+        learning.go_without_starters(organizations["demo"])
+    else:
         catalogue.load(organizations["demo"])
     catalogue.load(organizations["elsewhere"], streets=2)
 
