@@ -1,0 +1,1 @@
+"""Loads assets, categories and history from spreadsheets: all of a file, or none of it."""

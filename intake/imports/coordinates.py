@@ -1,0 +1,82 @@
+"""Reads coordinates as people and mapping programs write them."""
+
+import math
+import re
+
+from intake.imports.options import BadRow
+from intake.imports.report import quote
+
+Point = tuple[float, float]
+
+_NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
+_PLAIN = re.compile(_NUMBER)
+_GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([,. '\u2019])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
+_PART = r"(\d+(?:[.,]\d+)?)"
+_ANGLE = re.compile(
+    rf"([NSEW]?) ?([-+]?){_PART}(?: ?[°º˚d: ] ?"
+    rf"(?:{_PART}(?: ?['\u2019\u2032: ] ?(?:{_PART} ?(?:[\"”\u2033]|'')?)?)?)?)? ?([NSEW]?)",
+    re.IGNORECASE,
+)
+_WKT = re.compile(rf"(?:SRID=\d+;)?(?:MULTI)?POINT ?Z?M? ?\(+ ?({_NUMBER}) ({_NUMBER})(?: {_NUMBER})* ?\)+", re.I)
+_JSON = re.compile(r"(?:\{.*\"coordinates\" ?: ?)?\[ ?([-\d.]+) ?, ?([-\d.]+)(?: ?,[-\d. ]+)? ?\](?:.*\})?")
+_SHAPE = re.compile(r"(SRID=\d+;)?(MULTI)?(POINT|LINESTRING|POLYGON)\b|\{.*\"coordinates\"", re.IGNORECASE)
+_BRACKETED = re.compile(r"(?:.*\()?([^()]*)\)?")
+_BETWEEN = [re.compile(between) for between in (" ?[;/] ?", ", ", ",", " ", "(?<=[NS]) ")]
+_BLANK = {"", "na", "none", "unknown", "tbc", "?", "point empty"}
+
+
+def is_blank(text: str) -> bool:
+    return text.lower() in _BLANK
+
+
+def degrees(text: str, name: str, hemispheres: str) -> float:
+    """53.3877, 53,3877 or 53°23'15.8"N. `hemispheres` are the positive letter and the negative one."""
+    text = text.replace("\u2212", "-").replace("\u2013", "-").removeprefix("'")
+    if _PLAIN.fullmatch(text):
+        return float(text.replace(",", "."))
+    if angle := _ANGLE.fullmatch(text):
+        before, sign, *parts, after = angle.groups()
+        letter = (before + after).upper()
+        whole, *smaller = [float(part.replace(",", ".")) for part in parts if part]
+        fraction_is_last = not any(part % 1 for part in [whole, *smaller][:-1])
+        if letter in ("", *hemispheres) and not (letter and sign) and fraction_is_last and all(p < 60 for p in smaller):
+            size = whole + sum(part / 60**power for power, part in enumerate(smaller, 1))
+            return -size if sign == "-" or letter == hemispheres[1] else size
+    raise BadRow(f"The {name} {quote(text)} is not a number of degrees.")
+
+
+def grid_units(text: str, name: str) -> float:
+    """366673.2, 366,673.2 or 366.673,2. No real place is at 366.673 on a grid, so that has a thousands mark."""
+    text = text.replace("\u2212", "-")
+    if grouped := _GROUPED.fullmatch(text):
+        return float(f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}")
+    if _PLAIN.fullmatch(text):
+        return float(text.replace(",", "."))
+    raise BadRow(f"The {name} {quote(text)} is not a number.")
+
+
+def split(text: str, *, x_first: bool) -> tuple[str, str] | None:
+    """The x and y of one cell, or None for a line or an area. WKT and GeoJSON always have x first."""
+    if point := _WKT.fullmatch(text) or _JSON.fullmatch(text):
+        return point[1], point[2]
+    if _SHAPE.match(text):
+        return None
+    if inner := _BRACKETED.fullmatch(text):
+        for between in _BETWEEN:
+            parts = [part.strip() for part in between.split(inner[1].strip())]
+            # Both need a fraction or a degree sign, or "53,3877" and "12, 14" would pass for positions.
+            if len(parts) == 2 and all(re.match(r"[NSEW]? ?[-+\u2212]?(\d+[.,°]\d|\d+° |\d{5})", p) for p in parts):
+                return (parts[0], parts[1]) if x_first else (parts[1], parts[0])
+    raise BadRow(f"The position {quote(text)} is not a pair of coordinates.")
+
+
+def kilometres(one: Point, other: Point) -> float:
+    """Between two latitudes and longitudes."""
+    north, other_north = math.radians(one[0]), math.radians(other[0])
+    across = math.cos(north) * math.cos(other_north) * math.sin(math.radians(other[1] - one[1]) / 2) ** 2
+    return 2 * 6371 * math.asin(math.sqrt(min(1, max(0, math.sin((other_north - north) / 2) ** 2 + across))))
+
+
+def spoken(point: Point) -> str:
+    latitude, longitude = point
+    return f"{abs(latitude):.3f}° {'NS'[latitude < 0]}, {abs(longitude):.3f}° {'EW'[longitude < 0]}"

@@ -1,0 +1,88 @@
+"""What the three kinds of import have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Any, ClassVar
+
+from intake.imports import names
+from intake.imports.columns import Columns
+from intake.imports.options import BadRow, Options
+from intake.imports.report import Entry, Report, Result, quote
+from intake.imports.tables import Progress
+from recovery.authority.models import Organization
+
+
+class Kind(ABC):
+    """One run of one kind of import. Only `save` and `finish` write."""
+
+    fields: ClassVar[tuple[str, ...]]
+    usual_names: ClassVar[frozenset[str]]
+
+    def __init__(self, organization: Organization, options: Options, report: Report, progress: Progress) -> None:
+        self.organization, self.options, self.report, self.progress = organization, options, report, progress
+
+    def knows(self, name: str) -> bool:
+        return names.key(name) in self.usual_names
+
+    @abstractmethod
+    def read(self, columns: Columns) -> list[Entry]:
+        """Choose the columns, and check each row."""
+
+    @abstractmethod
+    def compare(self, entries: list[Entry]) -> None:
+        """Mark each usable row as new, updated or unchanged."""
+
+    @abstractmethod
+    def save(self, entries: list[Entry]) -> None:
+        """Write the new and updated rows."""
+
+    def finish(self) -> None:  # noqa: B027
+        """Work that follows the commit."""
+
+    @abstractmethod
+    def fill(self, entry: Entry, *cells: Any) -> None:
+        """Set one row's key and values, or raise BadRow."""
+
+    def entries(self, columns: Columns, *fields: Iterable[Any]) -> Iterator[Entry]:
+        rows = columns.table.rows
+        for done, ((number, _), *cells) in enumerate(zip(rows, *fields, strict=True)):
+            if done % 1000 == 0:
+                self.progress("Checking", done, len(rows))
+            entry = Entry(number)
+            try:
+                self.fill(entry, *cells)
+            except BadRow as fault:
+                entry.reject(str(fault))
+            yield entry
+
+
+def settle_repeats(entries: list[Entry], name: str) -> None:
+    """A row that only repeats another is skipped. Where rows with one key differ, none of them is believed."""
+    first: dict[str, Entry] = {}
+    groups: dict[str, list[Entry]] = {}
+    for entry in entries:
+        if entry.is_usable and (earlier := first.setdefault(entry.key, entry)) is not entry:
+            groups.setdefault(entry.key, [earlier]).append(entry)
+    for key, (earlier, *later) in groups.items():
+        if all(entry.values == earlier.values for entry in later):
+            for entry in later:
+                entry.skip(f"It repeats row {earlier.row}.")
+            continue
+        for entry in (earlier, *later):
+            other = later[0] if entry is earlier else earlier
+            entry.reject(f"The {name} {quote(key)} is also in row {other.row}, and the rows that share it differ.")
+
+
+def match_stored(entries: list[Entry], stored: dict[str, dict[str, Any]]) -> None:
+    """Compare by key, in any letter case unless that would be a guess. A stored key keeps its spelling."""
+    in_file = {entry.key for entry in entries}
+    unclaimed: dict[str, list[str]] = {}
+    for key in stored.keys() - in_file:
+        unclaimed.setdefault(key.casefold(), []).append(key)
+    for entry in entries:
+        if entry.key not in stored and len(unclaimed.get(entry.key.casefold(), ())) == 1:
+            entry.key = unclaimed.pop(entry.key.casefold())[0]
+        if (old := stored.get(entry.key)) is not None:
+            changed = [field.removeprefix("is_") for field, value in entry.values.items() if old[field] != value]
+            entry.result = Result.UPDATED if changed else Result.UNCHANGED
+            entry.message = f"Changes: {', '.join(changed)}." if changed else ""

@@ -1,0 +1,31 @@
+"""The largest file that is taken. Each limit is checked before the slow work that it bounds."""
+
+from intake.imports.options import BadFile
+
+MEGABYTE = 1024 * 1024
+MOST_BYTES = 50 * MEGABYTE
+MOST_UNPACKED_BYTES = 250 * MEGABYTE
+MOST_ROWS = 250_000
+MOST_COLUMNS = 500
+HEADER_WITHIN = 50  # rows that are not blank
+
+
+def check_size(size: int) -> None:
+    if size > MOST_BYTES:
+        raise BadFile(f"The file is larger than the limit of {MOST_BYTES // MEGABYTE} MB. Split it into several.")
+
+
+def check_unpacked_size(size: int) -> None:
+    if size > MOST_UNPACKED_BYTES:
+        limit = MOST_UNPACKED_BYTES // MEGABYTE
+        raise BadFile(f"The workbook unpacks to more than the limit of {limit} MB. Save the one sheet as CSV.")
+
+
+def check_rows(count: int) -> None:
+    if count > MOST_ROWS:
+        raise BadFile(f"The file has more than the limit of {MOST_ROWS:,} rows. Split it into several.")
+
+
+def check_columns(count: int) -> None:
+    if count > MOST_COLUMNS:
+        raise BadFile(f"The file has more than the limit of {MOST_COLUMNS} columns. Delete those that are not needed.")

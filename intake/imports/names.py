@@ -1,0 +1,88 @@
+"""The usual names of columns. Case, accents, spaces, punctuation and a unit in brackets are ignored."""
+
+import re
+import unicodedata
+
+
+def words(name: str) -> list[str]:
+    """`treeID`, `TREE_ID` and `Tree ID (council)` are all "tree", "id"."""
+    name = re.sub(r"(?<=\S)\s*[(\[].*[)\]]", "", name).replace("#", " no ")
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    plain = "".join(c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c))
+    return re.findall(r"[^\W_]+", plain)
+
+
+def key(name: str) -> str:
+    return "".join(words(name))
+
+
+def _keys(names: str) -> tuple[str, ...]:
+    return tuple(key(name) for name in names.split(","))
+
+
+# Where a file has several of a field's names, the earliest here wins.
+REFERENCE = _keys(
+    "reference, ref, ref no, reference no, reference number, asset, asset id, asset ref, asset reference, asset no,"
+    "asset number, asset num, asset code, asset tag, central asset id, unique id, unique ref, unique reference"
+)
+DESCRIPTION = _keys("description, desc, descr, asset description, beschreibung, bezeichnung, descripcion, omschrijving")
+DETAILS = _keys(
+    "name, asset name, type, asset type, feature type, unit type, item type, bin type, column type, category, kind,"
+    "common name, species, tree species, species name, latin name, scientific name, botanical name, typ, art, baumart,"
+    "location, location description, location details, position, details, notes, note, comments, comment, remarks"
+)
+STREET = _keys(
+    "street, street name, road, road name, st name, on street, thoroughfare, street address, address, full address,"
+    "address 1, address line 1, site name, site, strasse, strassenname, rue, calle, straat, straatnaam, adresse"
+)
+ACTIVE = _keys("active, is active, in service, in use")
+LATITUDE = _keys(
+    "latitude, lat, lattitude, lat dd, latitude dd, gps lat, gps latitude, wgs84 lat, lat wgs84, latitude wgs84,"
+    "decimal latitude, y lat, breitengrad, breite, latitud"
+)
+LONGITUDE = _keys(
+    "longitude, lon, long, lng, longtitude, lon dd, long dd, longitude dd, gps lon, gps long, gps longitude, wgs84 lon,"
+    "wgs84 long, lon wgs84, long wgs84, longitude wgs84, decimal longitude, x long, x lon, längengrad, laengengrad,"
+    "länge, longitud"
+)
+X = _keys(
+    "x, point x, x coord, x coordinate, coord x, x co ord, geo x, gis x, pos x, x pos, x koordinate,"
+    "easting, eastings, os easting, bng easting, grid easting, east, rechtswert"
+)
+Y = _keys(
+    "y, point y, y coord, y coordinate, coord y, y co ord, geo y, gis y, pos y, y pos, y koordinate,"
+    "northing, northings, os northing, bng northing, grid northing, north, hochwert"
+)
+POINT = _keys(
+    "lat lon, lat long, lat lng, latitude longitude, lon lat, long lat, lng lat, longitude latitude, wkt, geometry,"
+    "the geom, geom, shape, point, geo point, geo point 2d, coordinates, coords, gps, geolocation, geocoded column,"
+    "location, location 1, position"
+)
+
+CODE = _keys("code, category code, service code, category id, service id, id, reference, ref, key, slug")
+NAME = _keys("name, category name, service name, category, service, title, label")
+CONSEQUENCE = _keys("consequence")
+
+TEXT = _keys("text, description, public description, report, details, detail, message, comments, comment, notes")
+CATEGORY = _keys(
+    "category, category name, service name, category code, service code, service, request type, complaint type,"
+    "problem type, issue type, type, label"
+)
+
+# Numbers that a mapping program hands out, often afresh at each export.
+ROW_NUMBERS = _keys("fid, oid, gid, object id, object id 1, ogc fid, esri oid, global id, mi prinx, row, row id, index")
+_ID_WORDS = {"id", "ref", "reference", "no", "nr", "num", "number", "nummer", "code", "tag", "identifier", "uid"}
+_ID_ENDING = re.compile(r".{3,}(?<!gr)(?<!val)(?<!centro)(id|ref|reference|number|nummer)")
+_NOT_THE_ASSET = re.compile(
+    "ward|parish|district|borough|zone|area|region|route|round|street(?!l)|road|site|house|address|post|zip|phone|grid|"
+    "map|plan(?!t)|type|species|class|category|status|owner|contract|organi[sz]ation|council|authority|parent|model"
+)
+
+
+def suggests_an_id(name: str) -> bool:
+    """`treeID`, `Bin No` and `UNITID` do. `Ward code` names something other than the asset."""
+    parts = words(name)
+    joined = "".join(parts)
+    if not parts or joined in ROW_NUMBERS or _NOT_THE_ASSET.search(re.sub("(lamp|sign)post", "", joined)):
+        return False
+    return parts[-1] in _ID_WORDS or parts[0] == "id" or bool(_ID_ENDING.fullmatch(joined))

@@ -1,0 +1,73 @@
+"""Catches positions that are valid numbers and still the wrong place."""
+
+import re
+import zoneinfo
+from pathlib import Path
+from statistics import median, median_low
+
+from django.conf import settings
+
+from intake.imports.coordinates import Point, kilometres, spoken
+from intake.imports.options import BadFile
+from intake.imports.report import Entry, Report
+from recovery.authority.models import Organization
+
+NEARBY = 50  # kilometres
+SAME_COUNTRY = 1500
+ANTARCTIC = -60  # where the eastern Americas land when latitude and longitude change places
+
+
+def check(
+    placed: list[tuple[Entry, Point]], *, organization: Organization, order_is_known: bool, report: Report
+) -> None:
+    points = [point for _, point in placed]
+    centre = _centre(points)
+    known = list(
+        organization.assets.exclude(latitude=None).exclude(longitude=None).values_list("latitude", "longitude")[:1000]
+    )
+    home = _centre(known) if known else _time_zone_city()  # type: ignore[arg-type]
+    swapped = centre[1], centre[0]
+    fits_swapped = (
+        home and abs(swapped[0]) <= 90 and kilometres(swapped, home) < SAME_COUNTRY < kilometres(centre, home)
+    )
+    if not order_is_known and (fits_swapped or centre[0] < ANTARCTIC):
+        raise BadFile(
+            f"The positions lie around {spoken(centre)}, so latitude and longitude seem to have changed places. "
+            f"Swapped, they lie around {spoken(swapped)}. Say which is right.",
+            "--axes swapped, or --axes as-written",
+        )
+    report.notes.append(f"The positions lie around {spoken(centre)}.")
+    if known and home and (away := kilometres(centre, home)) > NEARBY:
+        report.warnings.append(f"The positions are {away:,.0f} km from the assets that are already in the register.")
+    if len(points) >= 10 and all(round(part, 2) == part for point in points for part in point):
+        report.warnings.append("No position has more than two decimals, so each may be several streets out.")
+    if len(points) >= 3:
+        _check_strays(placed, centre)
+
+
+def _check_strays(placed: list[tuple[Entry, Point]], centre: Point) -> None:
+    distances = [kilometres(point, centre) for _, point in placed]
+    reach = max(NEARBY, 10 * median(distances))
+    for (entry, (north, east)), away in zip(placed, distances, strict=True):
+        if away <= reach:
+            continue
+        stray = f"{spoken((north, east))} is {away:,.0f} km from the middle of the other rows."
+        if kilometres((east, north), centre) < reach:
+            entry.reject(f"{stray} Its latitude and longitude have changed places.")
+        elif min(kilometres((north, -east), centre), kilometres((-north, east), centre)) < min(reach, away / 5):
+            entry.reject(f"{stray} A minus sign is missing or extra.")
+        else:
+            entry.warn(stray)
+
+
+def _centre(points: list[Point]) -> Point:
+    return median_low(point[0] for point in points), median_low(point[1] for point in points)
+
+
+def _time_zone_city() -> Point | None:
+    """Before its first asset, the time zone is all that says where in the world an installation is."""
+    line = re.compile(rf"\t([-+]\d\d)\d+([-+]\d\d\d)\d+\t{re.escape(settings.TIME_ZONE)}\s")
+    for table in (Path(folder, "zone.tab") for folder in zoneinfo.TZPATH):
+        if table.exists() and (found := line.search(table.read_text("utf-8"))):
+            return float(found[1]), float(found[2])
+    return None

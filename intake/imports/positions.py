@@ -1,0 +1,129 @@
+"""Finds the columns that say where each asset is, and reads them as latitude and longitude."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from intake.imports import coordinates, grids, names
+from intake.imports.columns import Columns, flag
+from intake.imports.coordinates import Point
+from intake.imports.options import SWAPPED, BadFile, BadRow, Options
+from intake.imports.report import Entry, listed, quote
+
+FIELDS = ("latitude", "longitude", "x", "y", "position")
+_PAIRS = {("longitude", "latitude"): (names.LONGITUDE, names.LATITUDE), ("x", "y"): (names.X, names.Y)}
+_PLACEHOLDERS = {0, -1, 999, -999, 9999, -9999, 99999, -99999, 999999, -999999}
+
+
+class Positions:
+    def __init__(self, columns: Columns, options: Options) -> None:
+        self.columns, self.swap = columns, options.axes == SWAPPED
+        self.grid = grids.Grid(options.crs) if options.crs else None
+        self.on_grid = bool(self.grid and self.grid.is_projected)
+        self.fields = self._choose()
+        self.names = [name for field in self.fields for name in columns[field]]
+        if self.fields == ("position",):
+            lon_first = names.key(self.names[0]).startswith(("lon", "lng"))
+            self.x_first = self.on_grid or lon_first
+        if self.fields and not self.grid:
+            self._require_degrees()
+        if self.grid and not self.fields:
+            raise BadFile("A coordinate system was named, but no columns hold a position.", "--map x=… --map y=…")
+
+    def _choose(self) -> tuple[str, ...]:
+        columns = self.columns
+        given = [field for field in FIELDS if field in columns.chosen]
+        if given and not any(columns[field] for field in given):
+            return ()
+        ways = [("longitude", "latitude"), ("position",), ("x", "y")]
+        if self.on_grid:
+            ways.reverse()
+        if given:
+            ways = [way for way in ways if any(columns[field] for field in way)]
+            if len(ways) > 1:
+                raise BadFile("Choose one kind of position: latitude and longitude, x and y, or a single column.")
+        halves = []
+        for way in ways:
+            if way == ("position",):
+                if found := columns["position"] or [n for n in columns.named(names.POINT) if self._holds_points(n)]:
+                    columns.chosen["position"] = found[:1]
+                    return way
+                continue
+            found = [columns[field] or columns.named(usual) for field, usual in zip(way, _PAIRS[way], strict=True)]
+            if all(found):
+                for field, usual in zip(way, _PAIRS[way], strict=True):
+                    columns.recognize(field, usual, only=field in ("latitude", "longitude"))
+                return way
+            if any(found):
+                halves.append((way[found.index([])], (found[0] or found[1])[0]))
+        for missing, present in halves:
+            if given or missing in ("latitude", "longitude"):
+                raise BadFile(
+                    f"{quote(present)} is half of a position, and no column holds the {missing}.", flag(missing)
+                )
+        return ()
+
+    def _holds_points(self, name: str) -> bool:
+        """A column called "Location" holds coordinates in one register and "outside no. 4" in the next."""
+        sample, points = list(islice(filter(None, self.columns.table.column(name)), 20)), 0
+        for text in sample:
+            try:
+                coordinates.split(text, x_first=True)
+            except BadRow:
+                continue
+            points += 1
+        return 2 * points > len(sample)
+
+    def cells(self) -> Iterator[tuple[str, ...]]:
+        return zip(*(self.columns.values(field) for field in self.fields or ("position",)), strict=True)
+
+    def _require_degrees(self) -> None:
+        """Numbers on a grid fit many grids, so the system is asked for and never inferred."""
+        sample = []
+        for cells in islice((cells for cells in self.cells() if all(cells)), 1000):
+            try:
+                pair = self._pair(cells)
+                sizes = [abs(coordinates.grid_units(text, "")) for text in pair or ()]
+                if pair and not set(sizes) <= _PLACEHOLDERS:
+                    sample.append((pair, _is_beyond_degrees(pair)))
+            except BadRow:
+                continue
+        beyond = [pair for pair, is_beyond in sample if is_beyond]
+        if 2 * len(beyond) > len(sample):
+            raise BadFile(
+                f"The positions in {listed(self.names)}, such as {' and '.join(beyond[0])}, are not degrees. "
+                "Name their coordinate system (the British National Grid is EPSG:27700), or leave the position out.",
+                f"{grids.FLAG}, or --map position=",
+            )
+
+    def _pair(self, cells: tuple[str, ...]) -> tuple[str, str] | None:
+        pair = coordinates.split(cells[0], x_first=self.x_first) if len(cells) == 1 else (cells[0], cells[1])
+        return (pair[1], pair[0]) if pair and self.swap else pair
+
+    def read(self, cells: tuple[str, ...], entry: Entry) -> Point | None:
+        blank = [coordinates.is_blank(cell) for cell in cells]
+        if all(blank):
+            return None
+        if any(blank):
+            raise BadRow(f"It has half of a position: {quote(self.names[blank.index(True)])} is blank.")
+        if not (pair := self._pair(cells)):
+            entry.warn("Its shape is not a single point, so it has no position.")
+            return None
+        if self.on_grid:
+            x, y = coordinates.grid_units(pair[0], "easting"), coordinates.grid_units(pair[1], "northing")
+        else:
+            x, y = coordinates.degrees(pair[0], "longitude", "EW"), coordinates.degrees(pair[1], "latitude", "NS")
+        if x == y and x in _PLACEHOLDERS:
+            entry.warn(f"{x:g}, {y:g} stands for “not known”, so it has no position.")
+            return None
+        if not self.on_grid:
+            for name, text, value, most in (("latitude", pair[1], y, 90), ("longitude", pair[0], x, 180)):
+                if abs(value) > most:
+                    raise BadRow(f"The {name} {quote(text)} is not between -{most} and {most}.")
+        return self.grid.convert(x, y) if self.grid else (y, x)
+
+
+def _is_beyond_degrees(pair: tuple[str, str]) -> bool:
+    try:
+        return min(abs(coordinates.degrees(text, "", "NS")) for text in pair) > 180
+    except BadRow:
+        return True
