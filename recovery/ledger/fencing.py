@@ -1,6 +1,7 @@
 """Raises the fence, and keeps a ledger that was restored from sending what it has forgotten sending."""
 
 import logging
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -9,7 +10,7 @@ from django.db.models import Max, Min
 
 from recovery import clock
 from recovery.ledger.batch import Batch, Entry, locked
-from recovery.ledger.weighing import RequestIds, is_news, judge, weigh
+from recovery.ledger.weighing import RequestIds, judge, weigh
 from recovery.models import Attempt, Contract, Operation, Provider, Source, UnmatchedReceipt
 from recovery.restore import standing
 from recovery.restore.models import Cause, Fence
@@ -68,18 +69,25 @@ def enforce(batch: Batch) -> standing.Standing:
 
 def recognize(batch: Batch, entries: list[Entry]) -> None:
     """A caller who repeats a forgotten request gets its id again. The provider's record then stands in for a send."""
-    unsent = {str(entry.operation.id): entry for entry in entries if entry.operation.state == State.READY}
-    records = UnmatchedReceipt.objects.filter(provider=batch.provider, receipt__operation_id__in=list(unsent))
-    for record in records:
+    unsent = {
+        name: entry
+        for entry in entries
+        for name in (str(entry.operation.id), entry.operation.reference)
+        if entry.operation.state == State.READY
+    }
+    for record in UnmatchedReceipt.objects.filter(provider=batch.provider, receipt__operation_id__in=list(unsent)):
         receipt = Receipt(**record.receipt)
         entry = unsent[receipt.operation_id]
-        if entry.operation.state == State.READY:
+        operation = entry.operation
+        if operation.state == State.READY:
             attempt = _add_forgotten_write(entry)
-            entry.apply(Reason.SENT_BEFORE_RESTORE, partial(entry.operation.send, batch.now), attempt=attempt)
+            entry.apply(Reason.SENT_BEFORE_RESTORE, partial(operation.send, batch.now), attempt=attempt)
+        if receipt.operation_id == operation.reference:
+            # Open311 keeps no hash, so only a reviewer can tell whether the forgotten request said the same.
+            receipt = replace(receipt, operation_id=str(operation.id), payload_sha256=operation.payload_sha256)
+            entry.hold(Reason.SENT_BEFORE_RESTORE)
         result = Result(Outcome.RECEIPT, Reason.RECEIPT, (receipt,), body=bytes(record.body or b""))
-        result = judge(entry.operation, result, RequestIds(batch.provider, result.receipts))
-        if is_news(entry.operation, result):
-            weigh(entry, result, source=Source.AUDIT)
+        weigh(entry, judge(operation, result, RequestIds(batch.provider, result.receipts)), source=Source.AUDIT)
 
 
 def _hold_unsettled(provider_id: int) -> None:

@@ -4,7 +4,7 @@ from django.db import models
 
 from recovery.authority.models import Organization
 from recovery.models import Provider
-from recovery.triggers import append_only, never_deleted
+from recovery.triggers import never_deleted
 
 
 class Home(models.Model):
@@ -55,7 +55,7 @@ class Fence(models.Model):
 
 
 class Comparison(models.Model):
-    """One reading of an organization's records at a provider, made while the fence was up."""
+    """The latest reading of an organization's records at a provider, made while the fence was up."""
 
     class Result(models.TextChoices):
         COMPARED = "compared", "Compared"
@@ -70,7 +70,7 @@ class Comparison(models.Model):
     created_at = models.DateTimeField()
 
     class Meta:
-        triggers = append_only()
+        constraints = [models.UniqueConstraint(fields=["fence", "organization", "provider"], name="one_comparison")]
 
     def __str__(self) -> str:
         return f"{self.provider} for {self.organization}"
