@@ -6,6 +6,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBearer
 
 from intake.api import router as intake
+from intake.suggestions.api import router as suggestions
 from portal.problems import as_refusal, problem, problem_for
 from recovery.authority import tokens
 from recovery.authority.access import Access
@@ -21,6 +22,7 @@ class TokenAuth(HttpBearer):
 # The interactive page loads scripts from elsewhere, which the content security policy forbids.
 api = NinjaAPI(title="Streetdesk", version="1", auth=TokenAuth(), docs_url=None, urls_namespace="api")
 api.add_router("", intake)
+api.add_router("", suggestions)
 api.add_router("", review)
 
 

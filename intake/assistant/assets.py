@@ -9,7 +9,7 @@ import functools
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from intake.assistant.references import Mention, References
@@ -86,6 +86,12 @@ def _usual(word: str) -> str:
     return _USUAL.get(word) or (word.removesuffix("s") if len(word) > 3 and word not in _SYNONYMS else word)
 
 
+def names_kind(text: str, description: str) -> bool:
+    """Whether the text says what the asset is. A pothole "outside the library" is not "Lamp 14 outside the library"."""
+    kind = takewhile(lambda word: word.isalpha() and word not in _COMMON, words(description))
+    return not set(map(_usual, kind)).isdisjoint(map(_usual, words(text[:MAX_CHARACTERS])))
+
+
 class _Vocabulary:
     """Which entries hold each word, and how much that word tells."""
 
@@ -155,10 +161,11 @@ class AssetIndex:
         typed = words(text[:MAX_CHARACTERS])[:MAX_WORDS]
         sentence = [_usual(word) for word in typed]
         heard = self._street_words(sentence)
+        street_places = {place for places in heard.values() for place in places}
         evidence = {
-            **self._reference_scores(typed, street_places={place for places in heard.values() for place in places}),
+            **self._reference_scores(typed, street_places),
             "street": self._street_scores(heard)[self._street_of],
-            "description": self._description_scores(sentence),
+            "description": self._description_scores(self._without_houses(sentence, street_places)),
             "nearby": self._no_scores(),
         }
         metres = None if near is None else self._metres_from(*map(float, near))
@@ -242,6 +249,18 @@ class AssetIndex:
             for first, second in pairwise(name)
         )
         return share**2 * (3 + 3 * (in_order + 0.5) / (len(name) - 0.5) + 0.5 * in_order)
+
+    def _without_houses(self, sentence: list[str], street_places: set[int]) -> list[str]:
+        """In "outside 14 Mill Road" the number is a house's. In "lamp no. 14 Mill Road" it is the lamp's."""
+        kept: list[str] = []
+        for place, word in enumerate(sentence):
+            before = kept[-1] if kept else ""
+            numbers_an_asset = before in self._descriptions.holders
+            if word not in ("no", "number") and (
+                numbers_an_asset or not word.isdigit() or place + 1 not in street_places
+            ):
+                kept.append(word)
+        return kept
 
     def _description_scores(self, sentence: list[str]) -> np.ndarray:
         import numpy as np

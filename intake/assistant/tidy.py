@@ -13,12 +13,22 @@ _ABBREVIATIONS = frozenset(
 )
 _SPACE_BEFORE_MARK = re.compile(r" (?=,|[.;:!?]+(?: |$))")
 _COMMA_WITHOUT_SPACE = re.compile(r"(?<=[^\W\d_]),(?=[^\W\d_])")
+_CLAUSE_MARKS = re.compile(r"[,.;:!?]+(?=\s|$)")
 _PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['\u2019-][^\W\d_]+)*[,.;:!?]*")
 
 
 def tidy(text: str) -> str:
     lines = (_tidy_line(line) for line in text.splitlines())
     return "\n".join(line for line in lines if line)
+
+
+def only_tidied(original: str, tidied: str) -> bool:
+    """Whether the two differ in nothing but spacing, capitals and the marks that end a clause."""
+    return len(tidied) <= 2 * len(original) and _bare(original) == _bare(tidied)
+
+
+def _bare(text: str) -> list[str]:
+    return _CLAUSE_MARKS.sub(" ", text).lower().split()
 
 
 def _tidy_line(line: str) -> str:

@@ -1,11 +1,13 @@
 from datetime import timedelta
 
 from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
 from django.core.exceptions import ValidationError
 from django.db import models
 
 from intake.assistant.hazards import can_match
 from intake.models import Category, Draft
+from intake.suggestions.schemas import Position, Suggestion
 from recovery.authority.models import Organization
 
 
@@ -79,7 +81,9 @@ class Run(models.Model):
     organization = models.ForeignKey(Organization, models.PROTECT, related_name="runs", db_index=False)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
     draft = models.ForeignKey(Draft, models.CASCADE, null=True, related_name="runs")
+    agent = models.CharField(max_length=100, blank=True, help_text="The name of the agent's token, if one asked.")
     text = models.TextField()
+    position = ArrayField(models.FloatField(), default=list)
     suggestion = models.JSONField()
     source = models.CharField(max_length=10, choices=[(DEFAULT, "Default assistant"), (LLM, "Language model")])
     model = models.TextField(help_text="The language model's name, or when the default one was trained.")
@@ -92,3 +96,10 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return f"Run {self.pk}"
+
+    def as_suggestion(self) -> Suggestion:
+        return Suggestion(**self.suggestion, original=self.text, run_id=self.pk)
+
+    def answers(self, text: str, position: Position | None, *, with_llm: bool) -> bool:
+        """Whether it was asked the same. A form asks again whenever any of its fields changes."""
+        return (self.text, self.position) == (text, list(position or ())) and (self.source == self.LLM or not with_llm)

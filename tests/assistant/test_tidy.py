@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from intake.assistant.tidy import tidy
+from intake.assistant.tidy import only_tidied, tidy
 from intake.assistant.words import words
 
 
@@ -27,3 +27,17 @@ def test_tidying(typed, tidied):
 @given(st.text("abRd1é .,!?()\n"))
 def test_tidying_changes_no_word(text):
     assert words(tidy(text)) == words(text)
+
+
+@pytest.mark.parametrize(
+    ("tidied", "same"),
+    [
+        ("Not fixed. Hole 1.5m wide, on Mill Rd!", True),
+        ("Fixed. Hole 1.5m wide on Mill Rd.", False),
+        ("Not fixed. Hole 15m wide on Mill Rd.", False),
+        ("Not fixed. Hole 1,5m wide on Mill Rd.", False),
+        ("Not fixed \u2705 hole 1.5m wide on Mill Rd.", False),
+    ],
+)
+def test_another_tidying_counts_only_if_it_keeps_every_word(tidied, same):
+    assert only_tidied("not fixed hole 1.5m wide on mill rd", tidied) == same

@@ -1,0 +1,51 @@
+"""The typed suggestion, which the default assistant and a language model both fill."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+Position = tuple[float, float]  # latitude, longitude
+
+
+class Hazard(BaseModel):
+    name: str
+    phrase: str = Field(description="The rule's phrase that matched.")
+    message: str = Field(description="What to do before anything else.")
+    emergency_phone: str
+
+
+class SuggestedCategory(BaseModel):
+    code: str
+    name: str
+
+
+class SuggestedAsset(BaseModel):
+    reference: str
+    description: str
+    street: str
+    reasons: list[str] = Field(description="Of: reference, similar reference, street, description, nearby.")
+    metres: int | None = Field(description="From the position that was given.")
+    score: float = Field(exclude=True, default=0)
+
+    @property
+    def summary(self) -> str:
+        return ", ".join(filter(None, [self.description, self.street]))
+
+
+class Missing(BaseModel):
+    field: str
+    message: str
+
+
+class Suggestion(BaseModel):
+    hazards: list[Hazard]
+    categories: list[SuggestedCategory] = Field(description="At most three, best first.")
+    assets: list[SuggestedAsset] = Field(description="At most five, best first.")
+    asset: str = Field(description="The first asset's reference where the text clearly means it, or else empty.")
+    unit: str = Field(description="A unit's code, or empty.")
+    description: str = Field(description="The same words as `original`, with tidy spacing, capitals and stops.")
+    original: str
+    missing: list[Missing]
+    source: Literal["default", "llm"] = "default"
+    notice: str = Field(default="", description="Something to tell the person about how this was made.")
+    run_id: int | None = None
