@@ -6,6 +6,7 @@ from recovery.authority.scoping import BY_ORGANIZATION, ScopedAdmin
 
 @admin.register(Category)
 class CategoryAdmin(ScopedAdmin):
+    change_list_template = "admin/imports/importable_list.html"
     fixed_fields = ["organization", "code"]  # grants, routes and operations name it by its code
     list_display = ["name", "code", "organization", "consequence", "is_active"]
     list_filter = [BY_ORGANIZATION, "consequence", "is_active"]
@@ -14,6 +15,7 @@ class CategoryAdmin(ScopedAdmin):
 
 @admin.register(Asset)
 class AssetAdmin(ScopedAdmin):
+    change_list_template = "admin/imports/importable_list.html"
     fixed_fields = ["organization", "reference"]  # the "already reported" guard goes by the reference
     list_display = ["reference", "description", "street", "organization", "is_active"]
     list_filter = [BY_ORGANIZATION, "is_active"]

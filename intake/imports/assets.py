@@ -18,7 +18,6 @@ from recovery.rules.payload import REFERENCE_ALPHABET
 
 LONGEST = {name: Asset._meta.get_field(name).max_length or 0 for name in ("reference", "description", "street")}  # type: ignore[union-attr]
 DEFAULTS = {"description": "", "street": "", "latitude": None, "longitude": None, "is_active": True}
-BATCH = 5000
 # bulk_create would spend most of a large import building model instances.
 _UPSERT = f"""
     INSERT INTO {Asset._meta.db_table} (organization_id, updated_at, reference, {", ".join(DEFAULTS)})
@@ -30,9 +29,10 @@ _UPSERT = f"""
 
 class Assets(Kind):
     fields = ("reference", "description", "street", *positions.FIELDS, "active")
+    teaches_assistant = False  # it reads the register as it stands
     usual_names = frozenset(
         (*names.REFERENCE, *names.DESCRIPTION, *names.DETAILS, *names.STREET, *names.ACTIVE, *names.ROW_NUMBERS)
-    ) | {*names.LATITUDE, *names.LONGITUDE, *names.X, *names.Y, *names.POINT}
+    ) | {*names.COORDINATES, *names.POINT}
 
     def knows(self, name: str) -> bool:
         return super().knows(name) or (len(names.words(name)) <= 3 and names.suggests_an_id(name))
@@ -92,10 +92,7 @@ class Assets(Kind):
             entry.key = self._prefixed(cells.identifier(reference, name="reference", most=LONGEST["reference"]))
         for field, text in (("description", description), ("street", street)):
             if self.columns[field]:
-                if len(text) > LONGEST[field]:
-                    entry.warn(f"The {field} is shortened from {len(text):,} characters to {LONGEST[field]}.")
-                    text = text[: LONGEST[field] - 1] + "…"
-                entry.values[field] = text
+                entry.values[field] = cells.shortened(text, name=field, most=LONGEST[field], entry=entry)
         if self.positions.fields:
             point = self.positions.read(position, entry)
             entry.values["latitude"], entry.values["longitude"] = point or (None, None)
@@ -147,9 +144,7 @@ class Assets(Kind):
     def save(self, entries: list[Entry]) -> None:
         now = timezone.now()
         with connection.cursor() as cursor:
-            for start in range(0, len(entries), BATCH):
-                self.progress("Saving", start, len(entries))
-                batch = entries[start : start + BATCH]
+            for batch in self.batches(entries):
                 rows = [self.stored.get(entry.key, DEFAULTS) | entry.values for entry in batch]
                 arrays = [[row[name] for row in rows] for name in DEFAULTS]
                 cursor.execute(_UPSERT, [self.organization.pk, now, [entry.key for entry in batch], *arrays])

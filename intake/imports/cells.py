@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from intake.imports.options import BadRow
-from intake.imports.report import quote
+from intake.imports.report import Entry, quote
 from recovery.rules.payload import clean_text
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"))
@@ -41,6 +41,13 @@ def bounded(cell: str, *, name: str, most: int) -> str:
     if len(cell) > most:
         raise BadRow(f"The {name} has {len(cell):,} characters, and the limit is {most:,}.")
     return cell
+
+
+def shortened(cell: str, *, name: str, most: int, entry: Entry) -> str:
+    if len(cell) <= most:
+        return cell
+    entry.warn(f"The {name} is shortened from {len(cell):,} characters to {most:,}.")
+    return cell[: most - 1] + "…"
 
 
 def is_active(cell: str) -> bool:

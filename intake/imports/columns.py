@@ -60,7 +60,8 @@ class Columns:
         """Columns with a likely name, then any other whose values nearly all differ."""
         rows = len(self.table.rows)
         counts = {name: self.distinct(name) for name in self.free()}
-        unique = sorted((name for name in counts if counts[name] >= 0.9 * rows), key=lambda name: -counts[name])
+        varied = [name for name in counts if counts[name] >= 0.9 * rows and names.key(name) not in names.COORDINATES]
+        unique = sorted(varied, key=lambda name: -counts[name])
         found = list(dict.fromkeys([*likely, *unique]))[:MOST_CANDIDATES]
         described = [
             f"{quote(name)} ({counts[name]:,} different in {rows:,} rows, "

@@ -11,12 +11,15 @@ from intake.imports.report import Entry, Report, Result, quote
 from intake.imports.tables import Progress
 from recovery.authority.models import Organization
 
+BATCH = 5000
+
 
 class Kind(ABC):
-    """One run of one kind of import. Only `save` and `finish` write."""
+    """One run of one kind of import. Only `save` writes."""
 
     fields: ClassVar[tuple[str, ...]]
     usual_names: ClassVar[frozenset[str]]
+    teaches_assistant: ClassVar[bool] = True
 
     def __init__(self, organization: Organization, options: Options, report: Report, progress: Progress) -> None:
         self.organization, self.options, self.report, self.progress = organization, options, report, progress
@@ -36,12 +39,14 @@ class Kind(ABC):
     def save(self, entries: list[Entry]) -> None:
         """Write the new and updated rows."""
 
-    def finish(self) -> None:  # noqa: B027
-        """Work that follows the commit."""
-
     @abstractmethod
     def fill(self, entry: Entry, *cells: Any) -> None:
         """Set one row's key and values, or raise BadRow."""
+
+    def batches(self, entries: list[Entry]) -> Iterator[list[Entry]]:
+        for start in range(0, len(entries), BATCH):
+            self.progress("Saving", start, len(entries))
+            yield entries[start : start + BATCH]
 
     def entries(self, columns: Columns, *fields: Iterable[Any]) -> Iterator[Entry]:
         rows = columns.table.rows

@@ -7,7 +7,9 @@ MOST_BYTES = 50 * MEGABYTE
 MOST_UNPACKED_BYTES = 250 * MEGABYTE
 MOST_ROWS = 250_000
 MOST_COLUMNS = 500
+MOST_LINES = 1_100_000  # blank ones too: a spreadsheet may save all of its 1,048,576 rows
 HEADER_WITHIN = 50  # rows that are not blank
+TOO_MANY_ROWS = f"The file has more than the limit of {MOST_ROWS:,} rows. Split it into several."
 
 
 def check_size(size: int) -> None:
@@ -23,7 +25,7 @@ def check_unpacked_size(size: int) -> None:
 
 def check_rows(count: int) -> None:
     if count > MOST_ROWS:
-        raise BadFile(f"The file has more than the limit of {MOST_ROWS:,} rows. Split it into several.")
+        raise BadFile(TOO_MANY_ROWS)
 
 
 def check_columns(count: int) -> None:

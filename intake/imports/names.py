@@ -53,6 +53,7 @@ Y = _keys(
     "y, point y, y coord, y coordinate, coord y, y co ord, geo y, gis y, pos y, y pos, y koordinate,"
     "northing, northings, os northing, bng northing, grid northing, north, hochwert"
 )
+COORDINATES = frozenset((*LATITUDE, *LONGITUDE, *X, *Y))
 POINT = _keys(
     "lat lon, lat long, lat lng, latitude longitude, lon lat, long lat, lng lat, longitude latitude, wkt, geometry,"
     "the geom, geom, shape, point, geo point, geo point 2d, coordinates, coords, gps, geolocation, geocoded column,"

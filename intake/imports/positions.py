@@ -1,6 +1,7 @@
 """Finds the columns that say where each asset is, and reads them as latitude and longitude."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from intake.imports import coordinates, grids, names
@@ -82,11 +83,10 @@ class Positions:
         for cells in islice((cells for cells in self.cells() if all(cells)), 1000):
             try:
                 pair = self._pair(cells)
-                sizes = [abs(coordinates.grid_units(text, "")) for text in pair or ()]
-                if pair and not set(sizes) <= _PLACEHOLDERS:
-                    sample.append((pair, _is_beyond_degrees(pair)))
             except BadRow:
                 continue
+            if pair and pair[0] != pair[1]:
+                sample.append((pair, all(map(_is_on_a_grid, pair))))
         beyond = [pair for pair, is_beyond in sample if is_beyond]
         if 2 * len(beyond) > len(sample):
             raise BadFile(
@@ -122,8 +122,9 @@ class Positions:
         return self.grid.convert(x, y) if self.grid else (y, x)
 
 
-def _is_beyond_degrees(pair: tuple[str, str]) -> bool:
-    try:
-        return min(abs(coordinates.degrees(text, "", "NS")) for text in pair) > 180
-    except BadRow:
-        return True
+def _is_on_a_grid(text: str) -> bool:
+    with suppress(BadRow):
+        return abs(coordinates.degrees(text, "", "NS")) > 180
+    with suppress(BadRow):
+        return abs(coordinates.grid_units(text, "")) > 180
+    return False

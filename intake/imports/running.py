@@ -1,5 +1,6 @@
 """The one entrance to an import, for the command and for admin."""
 
+import logging
 from collections.abc import Callable
 
 from django.db import connection, transaction
@@ -8,12 +9,15 @@ from intake.imports import tables
 from intake.imports.assets import Assets
 from intake.imports.categories import Categories
 from intake.imports.columns import Columns
+from intake.imports.history import History
 from intake.imports.kinds import Kind
 from intake.imports.options import BadFile, Options
 from intake.imports.report import Report, Result, plural, quote
 from recovery.authority.models import Organization
 
-KINDS: dict[str, type[Kind]] = {"assets": Assets, "categories": Categories}
+log = logging.getLogger(__name__)
+
+KINDS: dict[str, type[Kind]] = {"assets": Assets, "categories": Categories, "history": History}
 _ORGANIZATION_LOCK = 0x696D7031
 
 
@@ -32,6 +36,7 @@ def run(
     importer = KINDS[kind](organization, options, report, progress)
     try:
         _read(importer, data)
+        progress("Comparing" if preview else "Saving", 0, len(report.entries))  # later counts wait for the commit
         with transaction.atomic():
             if not preview:
                 _lock(organization)
@@ -45,8 +50,22 @@ def run(
     except BadFile as fault:
         report.refusal, report.flag = str(fault), fault.flag
         return report
-    importer.finish()
+    if importer.teaches_assistant:
+        progress("Retraining the assistant", 0, 0)
+        _retrain(organization, report)
     return report
+
+
+def _retrain(organization: Organization, report: Report) -> None:
+    from intake.suggestions import learning  # loads scikit-learn, which an import of assets can do without
+
+    try:
+        learned_from = learning.retrain(organization).learned_from
+    except Exception:  # the rows are committed, so this must not read as a failed import
+        log.exception("Could not retrain the assistant of %s.", organization.slug)
+        report.warnings.append("The rows are saved, but retraining the assistant failed. The scheduler will try again.")
+    else:
+        report.notes.append(f"The assistant is retrained, on {plural(learned_from, 'report')}.")
 
 
 def _read(importer: Kind, data: bytes) -> None:

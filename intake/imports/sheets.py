@@ -76,26 +76,34 @@ def _splittings(data: bytes, encoding: str) -> list[Sheet]:
         raise BadFile(f"This is not text in {expected}. Save it as CSV UTF-8, or name its encoding.", "--encoding NAME")
     if _MARKUP.match(text):
         raise BadFile(f"This is JSON, XML or a web page. {_SAVE_AS}")
-    size, read_as = max(text.count("\n"), text.count("\r")), match.encoding.replace("_", "-")
+    if max(text.count("\n"), text.count("\r")) > limits.MOST_LINES:
+        raise BadFile(limits.TOO_MANY_ROWS)
+    lines = io.StringIO(text + "\n", newline=None).readlines()
+    source = f"text in {match.encoding.replace('_', '-')}, separated by"
     return [
-        Sheet("", f"text in {read_as}, separated by {name}", partial(_split, text, separator), size, is_text=True)
+        Sheet("", f"{source} {name}", partial(_split, lines, separator), len(lines), is_text=True)
         for separator, name in SEPARATORS.items()
     ]
 
 
-def _split(text: str, separator: str) -> Iterator[Row]:
-    # Strict, or one stray quotation mark would swallow the rows after it.
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
-    line = 0
+def _split(lines: list[str], separator: str) -> Iterator[Row]:
+    return _filled(_records(lines, separator))
+
+
+def _records(lines: list[str], separator: str) -> Iterator[list[str]]:
+    """Real exports have stray quotation marks. They do harm only where they swallow the lines that follow."""
+    reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
     try:
-        for row in _filled(reader):
-            line = reader.line_num
-            yield row
+        for cells in reader:
+            if reader.line_num > start + 1 or (cells and cells[-1].endswith("\n")):
+                next(csv.reader(lines[start : reader.line_num], reader.dialect, strict=True))
+            start = reader.line_num
+            yield cells
     except csv.Error as error:
-        fault = "A quotation mark is not closed, or has more text after it"
+        fault = f"A quotation mark on line {start + 1:,} is not closed."
         if "field limit" in str(error):
-            fault = f"A quotation mark is not closed, or a cell has over {csv.field_size_limit():,} characters"
-        raise BadFile(f"{fault}, on line {line + 1:,} or just after it.") from None
+            fault = f"{fault[:-1]}, or a cell there is over the limit of {csv.field_size_limit():,} characters."
+        raise BadFile(fault) from None
 
 
 @contextmanager

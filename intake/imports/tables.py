@@ -20,7 +20,8 @@ _FOOTER = re.compile(
     r"copyright|contains)\b(?![-_/]\w)|[©*]|#\s|\(?\d[\d,]* (rows?|records?|items?|assets?)\b",
     re.IGNORECASE,
 )
-_RULE = re.compile(r"[-=_+:\s]+")
+_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|summe?:?", re.IGNORECASE)
+_RULE = re.compile(r"[-=_+:`\s]+")
 
 
 @dataclass
@@ -144,9 +145,11 @@ def _body(rows: list[Row], heading: _Heading, report: Report) -> list[Row]:
 
 
 def _is_remark(first: str, row: list[str], width: int) -> bool:
-    if _RULE.fullmatch(first):
-        return all(_RULE.fullmatch(cell) for cell in row if cell)
-    if not _FOOTER.match(first):
+    if not (_RULE.fullmatch(first) or _FOOTER.match(first)):
         return False
-    filled = sum(bool(cell.strip()) for cell in row)
-    return names.key(first) in ("total", "totals", "grandtotal", "subtotal") or filled <= min(2, width - 1)
+    rest = [cell.strip() for cell in row if cell.strip()][1:]
+    if _RULE.fullmatch(first):
+        return all(map(_RULE.fullmatch, rest))
+    if _TOTAL.fullmatch(first):
+        return not any(cell[0].isalpha() for cell in rest)
+    return width > 1 and (not rest or (len(rest) == 1 and width > 2 and (first.endswith(":") or rest[0][0].isdigit())))

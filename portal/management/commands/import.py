@@ -1,3 +1,5 @@
+import io
+import sys
 import time
 from argparse import ArgumentTypeError
 from contextlib import ExitStack
@@ -51,10 +53,13 @@ class Command(BaseCommand):
                 add("--reference-from-position", action="store_true", help="for a register that has no ids")
 
     def handle(self, *args: Any, kind: str, file: Path, org: str, preview: bool, **given: Any) -> None:
+        for stream in (sys.stdout, sys.stderr):  # an ASCII terminal must not turn a finished import into a traceback
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
         organization = arguments.organization(org)
         columns: dict[str, list[str]] = {}
         for field, column in given["map"]:
-            field = running.KINDS[kind].fields[0] if field == "id" else field
+            field = {"assets": "reference", "categories": "code"}.get(kind, field) if field == "id" else field
             columns.setdefault(field, []).extend([column] if column else [])
         options = Options(columns, **{name: given[name] for name in Options.__annotations__ if name in given})
 
@@ -92,7 +97,7 @@ class Command(BaseCommand):
         return path.open("w", encoding="utf-8-sig", newline="")
 
     def progress(self, stage: str, done: int, total: int) -> None:
-        if time.monotonic() - self.shown_at >= 2:
+        if time.monotonic() - self.shown_at >= 2 or not (done or total):
             self.shown_at = time.monotonic()
             count = f": {done:,} of {total:,} rows" if total > done else ""
             self.stderr.write(f"{stage}{count}…", style_func=str)

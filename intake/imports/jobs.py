@@ -1,0 +1,141 @@
+"""Checks and imports uploaded files, in a process of their own: no request waits, and no sender is slowed."""
+
+import atexit
+import io
+import logging
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from django.db import connection
+from django.db.models import F
+from django.db.models.functions import Now
+
+from intake.imports import running, uploads
+from intake.imports.models import Import
+from intake.imports.options import Options
+from intake.imports.report import Report, Result
+from recovery.authority.access import holders
+from recovery.authority.models import Role
+
+log = logging.getLogger(__name__)
+
+MOST_STARTS = 3
+ROWS_SHOWN = 100
+FILES_KEPT = timedelta(days=7)
+_UPLOAD_LOCK = 0x696D7032
+
+
+def start_imports() -> None:
+    """For the scheduler."""
+    if not Import.objects.filter(state__in=Import.BUSY).exists():
+        return
+    connection.close()
+    child = subprocess.Popen([sys.executable, "-P", "-m", "django", "import_uploads"])
+    atexit.register(child.kill)  # its transaction rolls back, and the next scheduler starts it again
+    status = child.wait()
+    atexit.unregister(child.kill)
+    if status:
+        raise RuntimeError(f"The process that imports uploads ended with status {status}.")
+
+
+def discard_old_uploads() -> None:
+    """For the scheduler. A file that nobody confirmed may hold callers' words."""
+    uploads.discard(Import.objects.filter(changed_at__lt=Now() - FILES_KEPT))
+
+
+def work() -> None:
+    busy = Import.objects.filter(state__in=Import.BUSY)
+    for pk in busy.order_by("changed_at").values_list("pk", flat=True):
+        with _claim(pk) as claimed:
+            if claimed and busy.filter(pk=pk).update(starts=F("starts") + 1):
+                _step(Import.objects.defer("rows").get(pk=pk))
+
+
+@contextmanager
+def _claim(pk: int) -> Iterator[bool]:
+    """PostgreSQL frees the lock when its process dies, so interrupted work is taken up again at once."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_lock(%s, %s)", [_UPLOAD_LOCK, pk])
+        claimed = cursor.fetchone()[0]
+        try:
+            yield claimed
+        finally:
+            if claimed:
+                cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [_UPLOAD_LOCK, pk])
+
+
+def _step(upload: Import) -> None:
+    if upload.starts > MOST_STARTS:
+        report = Report(refusal=f"The work was interrupted {MOST_STARTS} times. The file may need too much memory.")
+    elif not _is_allowed(upload):
+        report = Report(refusal="The person who asked for this is no longer an admin of the organization.")
+    else:
+        try:
+            report = running.run(
+                kind=upload.kind,
+                data=bytes(upload.content or b""),
+                organization=upload.organization,
+                options=Options(**upload.options),
+                preview=upload.state == Import.State.CHECKING,
+                progress=_Meter(upload),
+                on_save=partial(_record, upload),
+            )
+        except Exception:
+            log.exception("Import %s failed.", upload.pk)
+            report = Report(refusal="Streetdesk met an unexpected error, which is in the scheduler's log.")
+    if report.saved:  # recorded with the rows; retraining may have had something to add since
+        Import.objects.filter(pk=upload.pk).update(summary=_summary(report))
+    else:
+        _record(upload, report)
+
+
+def _is_allowed(upload: Import) -> bool:
+    user = upload.user
+    if not (user and user.is_active):
+        return False
+    return user.is_superuser or holders(upload.organization, Role.ADMIN).filter(pk=user.pk).exists()
+
+
+class _Meter:
+    def __init__(self, upload: Import) -> None:
+        self.row, self.stage, self.written_at = Import.objects.filter(pk=upload.pk), "", 0.0
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        if stage != self.stage or time.monotonic() - self.written_at > 0.5:
+            self.stage, self.written_at = stage, time.monotonic()
+            self.row.update(progress={"stage": stage, "done": done, "total": total if total >= done else 0})
+
+
+def _record(upload: Import, report: Report) -> None:
+    rows = io.StringIO()
+    if report.entries:
+        report.write_csv(rows)
+    changes: dict[str, Any] = {"state": Import.State.REFUSED if report.refusal else Import.State.PREVIEWED}
+    if report.saved:
+        changes = {"state": Import.State.IMPORTED, "content": None}
+    unfinished = Import.objects.filter(pk=upload.pk, state__in=Import.BUSY)
+    unfinished.update(summary=_summary(report), rows=rows.getvalue(), changed_at=Now(), **changes)
+
+
+def _summary(report: Report) -> dict[str, Any]:
+    sample, remarkable = [] if report.saved else report.sample(), report.remarkable()
+    fields = list(dict.fromkeys(field for entry in sample for field in entry.values))
+    plain = ("source", "sheets", "header", "unused", "notes", "warnings", "refusal")
+    return (
+        {name: getattr(report, name) for name in plain}
+        | {
+            "columns": list(report.columns.items()),  # jsonb would reorder a mapping
+            "totals": report.totals() if report.entries else "",
+            "to_save": len(report.having(Result.NEW, Result.UPDATED)),
+            "fields": [field.removeprefix("is_") for field in fields],
+            "sample": [[one.row, one.result, one.key, *map(one.values.get, fields)] for one in sample],
+            "remarks": [[one.row, one.result, one.key, one.remarks] for one in remarkable[:ROWS_SHOWN]],
+            "remark_count": len(remarkable),
+        }
+    )
