@@ -45,6 +45,14 @@ class NotAllowedNow(Refusal):
     code = "not-allowed-now"
 
 
+class NoAmendments(Refusal):
+    code = "no-amendments"
+
+
+class NoWithdrawals(Refusal):
+    code = "no-withdrawals"
+
+
 class AlreadyReported(Refusal):
     code = "already-reported"
 

@@ -6,7 +6,7 @@ from recovery.models import Attempt, Operation, Switches
 from recovery.rules import payload
 from recovery.rules.facts import Facts
 from recovery.rules.reasons import Reason
-from recovery.rules.states import ClosedAs, State
+from recovery.rules.states import Action, ClosedAs, State
 
 
 def facts_of(operation: Operation, attempts: Iterable[Attempt], switches: Switches) -> Facts:
@@ -14,11 +14,12 @@ def facts_of(operation: Operation, attempts: Iterable[Attempt], switches: Switch
     body = operation.body
     return Facts(
         state=State(operation.state),
-        terms=operation.contract.terms,
+        terms=operation.terms,
         approval_ends_at=operation.approval_ends_at,
         attempts=tuple(attempt.facts for attempt in attempts),
         switches=switches.facts,
-        payload_intact=body is not None and payload.digest(body) == operation.payload_sha256,
+        payload_intact=body is not None
+        and payload.digest(body) == (operation.outline_sha256 or operation.payload_sha256),
         cancel_requested=operation.cancel_requested,
         lookup_requested=operation.lookup_requested_by_id is not None,
         failed_check=Reason(operation.failed_check) if operation.failed_check else None,
@@ -30,4 +31,8 @@ def facts_of(operation: Operation, attempts: Iterable[Attempt], switches: Switch
         held=bool(operation.held_reason),
         closed_as=ClosedAs(operation.closed_as) if operation.closed_as else None,
         jitter=operation.id.int % 1000 / 1000,
+        action=Action(operation.action),
+        waiting=operation.waiting,
+        versioned=operation.target_version is not None,
+        withdrawing=bool(operation.withdrawing),
     )

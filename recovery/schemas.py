@@ -74,7 +74,11 @@ class OperationOut(Row):
     action: str
     asset: Annotated[str | None, _OR_NULL]
     category: str
-    original_id: uuid.UUID | None
+    original_id: uuid.UUID | None = Field(description="The operation that this one took the place of.")
+    parent_id: uuid.UUID | None = Field(description="The request that this one is a step of.")
+    waiting: bool = Field(description="True for a step until its request is confirmed.")
+    target_version: int | None = Field(description="The version of the request that an amendment is approved for.")
+    withdrawn_ids: list[str]
     state: State
     revision: int
     message: str = Field(description="The sentence that staff read.")
@@ -96,6 +100,7 @@ class OperationDetail(OperationOut):
     attempts: list[AttemptOut]
     evidence: list[EvidenceOut]
     events: list[EventOut]
+    steps: list[OperationOut]
 
 
 class OperationPage(BaseModel):
@@ -118,6 +123,7 @@ def detail(operation: Operation) -> dict[str, Any]:
         "attempts": list(operation.attempts.all()),
         "evidence": list(operation.evidence.all()),
         "events": list(operation.events.all()),
+        "steps": [summary(step) for step in operation.steps.order_by("created_at", "pk")],
     }
 
 

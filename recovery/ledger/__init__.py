@@ -4,24 +4,44 @@ from recovery.ledger.accepting import Intent, accept, accepted_before
 from recovery.ledger.cancelling import cancel, record_phone_report
 from recovery.ledger.cases import assign, snooze
 from recovery.ledger.claiming import claim
+from recovery.ledger.correcting import Correction, correct
 from recovery.ledger.receipts import acknowledge_unmatched, take_receipt
 from recovery.ledger.recording import record
-from recovery.ledger.resolving import request_lookup, resolve
+from recovery.ledger.resolving import approve_version, request_lookup, request_lookups, resolve
+from recovery.ledger.stepping import Step, add_steps, send_again, stop_email
 from recovery.ledger.switching import set_switch
+from recovery.ledger.withdrawing import (
+    approve_withdrawal,
+    drop_withdrawal,
+    propose_withdrawal,
+    record_manual_withdrawal,
+)
 
 __all__ = [
+    "Correction",
     "Intent",
+    "Step",
     "accept",
     "accepted_before",
     "acknowledge_unmatched",
+    "add_steps",
+    "approve_version",
+    "approve_withdrawal",
     "assign",
     "cancel",
     "claim",
+    "correct",
+    "drop_withdrawal",
+    "propose_withdrawal",
     "record",
+    "record_manual_withdrawal",
     "record_phone_report",
     "request_lookup",
+    "request_lookups",
     "resolve",
+    "send_again",
     "set_switch",
     "snooze",
+    "stop_email",
     "take_receipt",
 ]

@@ -11,11 +11,12 @@ from django.db import IntegrityError, transaction
 
 from recovery import clock, queries, wakeups
 from recovery.authority.access import Access
-from recovery.authority.models import Role, Scope, Token, Unit
+from recovery.authority.models import Grant, Role, Scope, Token, Unit
 from recovery.errors import AlreadyReported, KeyReused, NotAllowedNow, QuotaSpent
 from recovery.ledger import locks
 from recovery.ledger.saving import Changes
-from recovery.models import Event, Operation, Payload
+from recovery.models import Event, Operation, Payload, Provider
+from recovery.reported import earlier_reports
 from recovery.rules import POLICY_VERSION, payload
 from recovery.rules.reasons import Reason
 from recovery.rules.states import State
@@ -32,6 +33,7 @@ class Intent:
     separate_problem: bool = False
     author: User | None = None  # where someone else wrote what the submitter approves
     original: Operation | None = None  # what a reviewer submits again
+    replaces: Operation | None = None  # what staff corrected before it was sent
 
 
 def accept(*, access: Access, operation_id: uuid.UUID, intent: Intent) -> Operation:
@@ -64,12 +66,12 @@ def _freeze(access: Access, operation_id: uuid.UUID, reference: str, intent: Int
     role, scope = (Role.REVIEWER, Scope.REVIEW) if intent.original else (Role.STAFF, Scope.SUBMIT)
     grant = access.require_grant(role, scope, unit=intent.unit.code, category=intent.category)
     if not intent.separate_problem:
-        earlier = queries.earlier_reports(organization, asset=intent.asset, category=intent.category, now=now)
+        earlier = earlier_reports(organization, asset=intent.asset, category=intent.category, now=now)
         if intent.original:  # reports before the original were weighed when it was submitted
             earlier = earlier.filter(created_at__gt=intent.original.created_at)
         if found := earlier.first():
             raise AlreadyReported(found)
-    _require_quota(access, now)
+    require_quota(access, now)
     route = queries.route_for(organization, intent.category)
     if route is None:
         raise NotAllowedNow("No service is set up to take this request. Ask an admin to add a provider.")
@@ -87,28 +89,43 @@ def _freeze(access: Access, operation_id: uuid.UUID, reference: str, intent: Int
             "category": intent.category,
         }
     )
-    operation = Operation(
+    return freeze(
+        access,
+        grant,
+        route.provider,
+        body,
+        Reason.RESUBMITTED if intent.original else Reason.SUBMITTED,
+        now,
         id=operation_id,
         reference=reference,
-        organization=organization,
         unit=intent.unit,
         asset=intent.asset,
         category=intent.category,
         consequence=intent.consequence,
-        original=intent.original,
-        provider=route.provider,
-        contract=route.provider.contract,
+        original=intent.original or intent.replaces,
         payload_sha256=payload.digest(body),
         intent_sha256=intent.sha256,
         separate_problem=intent.separate_problem,
-        created_at=now,
         author=intent.author or access.user,
+    )
+
+
+def freeze(
+    access: Access, grant: Grant, provider: Provider, body: bytes, reason: Reason, now: datetime, /, **fields: Any
+) -> Operation:
+    """Store a new operation with its approval, its payload and its first event."""
+    operation = Operation(
+        **fields,
+        organization=access.organization,
+        provider=provider,
+        contract=provider.contract,
+        created_at=now,
         submitter=access.user,
-        role=role,
+        role=grant.role,
         grant_id=grant.pk,
         grant_revision=grant.revision,
         token_id=access.token.pk if access.token else None,
-        approval_ends_at=now + timedelta(seconds=route.provider.terms.budget.approval_lifetime),
+        approval_ends_at=now + timedelta(seconds=provider.terms.budget.approval_lifetime),
         revision=1,
         next_action_at=now,
     )
@@ -116,7 +133,7 @@ def _freeze(access: Access, operation_id: uuid.UUID, reference: str, intent: Int
         operation=operation,
         revision=1,
         to_state=State.READY,
-        reason=Reason.RESUBMITTED if intent.original else Reason.SUBMITTED,
+        reason=reason,
         actor=access.user,
         policy_version=POLICY_VERSION,
         created_at=now,
@@ -125,11 +142,11 @@ def _freeze(access: Access, operation_id: uuid.UUID, reference: str, intent: Int
     for row in (operation, Payload(operation=operation, body=body), event):
         changes.insert(row)
     changes.save()
-    wakeups.wake_on_commit(route.provider_id)
+    wakeups.wake_on_commit(provider.pk)
     return operation
 
 
-def _require_quota(access: Access, now: datetime) -> None:
+def require_quota(access: Access, now: datetime) -> None:
     if access.token is None or (quota := access.token.hourly_quota) is None:
         return
     Token.objects.select_for_update().get(pk=access.token.pk)  # or calls at the same moment would all fit

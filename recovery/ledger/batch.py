@@ -17,6 +17,7 @@ from recovery import clock, wakeups
 from recovery.errors import NotAllowedNow
 from recovery.facts import facts_of
 from recovery.ledger import locks
+from recovery.ledger.following import follow_through
 from recovery.ledger.saving import Changes
 from recovery.models import Attempt, Event, Operation, Outage, Provider, Switches
 from recovery.restore import standing
@@ -26,7 +27,7 @@ from recovery.rules.decide import Wait, decide
 from recovery.rules.facts import Facts
 from recovery.rules.outcomes import Outcome
 from recovery.rules.reasons import Reason
-from recovery.rules.states import FINAL, State
+from recovery.rules.states import FINAL, Action, AttemptKind, State
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +39,10 @@ class Entry:
     batch: "Batch"
     operation: Operation
     attempts: list[Attempt] = field(default_factory=list)
+    came_in_as: str = field(init=False)  # its state when the lock was taken
+
+    def __post_init__(self) -> None:
+        self.came_in_as = self.operation.state
 
     @property
     def facts(self) -> Facts:
@@ -85,14 +90,16 @@ class Entry:
             )
         )
 
-    def hold(self, reason: Reason, *, attempt: Attempt | None = None) -> None:
+    def hold(
+        self, reason: Reason, *, attempt: Attempt | None = None, actor: User | None = None, note: str = ""
+    ) -> None:
         """Hand it to a person. A final state stays as it is, but comes back to the queue."""
         operation, now = self.operation, self.batch.now
         if not operation.held_reason:
             operation.held_at, operation.review_due_at = now, now + operation.organization.review_deadline
         operation.held_reason, operation.snoozed_until, operation.unknowable_proposed_by = reason, None, None
         stays = operation.state in (*FINAL, State.NEEDS_REVIEW)
-        self.apply(reason, None if stays else operation.escalate, attempt=attempt, held=True)
+        self.apply(reason, None if stays else operation.escalate, attempt=attempt, actor=actor, note=note, held=True)
 
     def release(self) -> None:
         """Take it out of the queue. The caller applies the decision that does so."""
@@ -110,6 +117,25 @@ class Entry:
         self.batch.end(attempt)
         doubt = partial(self.operation.doubt, now) if self.operation.state == State.DISPATCHED else None
         self.apply(Reason.LEASE_EXPIRED, doubt, attempt=attempt)
+
+    def add_forgotten_write(self) -> Attempt:
+        """Stands for whatever a lost ledger sent: at any time since the operation began, up to a call under way now.
+
+        As a write with an unknown outcome, it forbids "never sent" and voids earlier proofs of absence.
+        """
+        operation, batch = self.operation, self.batch
+        attempt = Attempt(
+            operation=operation,
+            provider=batch.provider,
+            number=len(self.attempts) + 1,
+            kind=AttemptKind.FORGOTTEN,
+            claimed_at=self.attempts[-1].claimed_at if self.attempts else operation.created_at,
+            lease_ends_at=batch.now + operation.terms.lease,
+        )
+        attempt.record(Outcome.UNKNOWN, Reason.RESTORED, batch.now, None)
+        self.attempts.append(attempt)
+        batch.add(attempt)
+        return attempt
 
     def schedule(self) -> None:
         """Note when a worker should look again. It makes the checks then, and decides afresh."""
@@ -133,8 +159,9 @@ class Batch:
         self.provider = provider
         self.started = time.monotonic()  # read before `now`, so that a lease measured from it ends early, never late
         self.now = clock.now()
-        self.entries: list[Entry] = []
+        self.entries: dict[uuid.UUID, Entry] = {}
         self.changes = Changes()
+        self._contracts = {provider.contract_id: provider.contract} if provider.contract else {}
         self._stored_breaker = (provider.breaker, provider.probe_attempt_id)
 
     @cached_property
@@ -150,15 +177,16 @@ class Batch:
 
     def enter(self, locked_operations: Iterable[Operation]) -> list[Entry]:
         operations = list(locked_operations)
+        for operation in operations:  # shared, so that each contract's terms are parsed once
+            operation.contract = self._contracts.setdefault(operation.contract_id, operation.contract)
         attempts = defaultdict(list)
         for attempt in Attempt.objects.filter(operation__in=[one.pk for one in operations if one.revision > 1]):
             attempts[attempt.operation_id].append(attempt)
-        entries = [Entry(self, operation, attempts[operation.pk]) for operation in operations]
-        self.entries += entries
-        return entries
+        # One that is here already may have unsaved changes, so it is never read over.
+        return [self.entries.setdefault(one.pk, Entry(self, one, attempts[one.pk])) for one in operations]
 
     def entry(self, operation_id: uuid.UUID) -> Entry:
-        return self.enter([self.operations().get(pk=operation_id)])[0]
+        return self.entries.get(operation_id) or self.enter([self.operations().get(pk=operation_id)])[0]
 
     def add(self, row: models.Model) -> None:
         self.changes.insert(row)
@@ -169,7 +197,7 @@ class Batch:
         was_probe = attempt.id == self.provider.probe_attempt_id
         if was_probe:
             self.provider.probe_attempt_id = None
-        if attempt.facts.is_write:
+        if attempt.facts.is_write and self.entries[attempt.operation_id].operation.action != Action.EMAIL:
             breaker = self.provider.breaker.after_write(
                 Outcome(attempt.outcome),
                 Reason(attempt.reason),
@@ -190,7 +218,8 @@ class Batch:
             setattr(provider, name, value)
 
     def save(self) -> None:
-        for entry in self.entries:
+        follow_through(self)
+        for entry in self.entries.values():
             entry.schedule()
             self.changes.update(entry.operation, Operation.changing_fields())
         if (self.provider.breaker, self.provider.probe_attempt_id) != self._stored_breaker:

@@ -7,7 +7,7 @@ from recovery.ledger.batch import Entry, locked_entry
 from recovery.ledger.notes import required_note
 from recovery.models import Operation
 from recovery.rules.reasons import Reason
-from recovery.rules.states import State
+from recovery.rules.states import Action, State
 
 
 def cancel(*, access: Access, operation: Operation) -> Operation:
@@ -21,6 +21,8 @@ def record_phone_report(*, access: Access, operation: Operation, note: str) -> O
     """From here on nothing sends it: no first send, no replay and no reviewer's resubmission."""
     _require_say(access, operation)
     note = required_note(note)
+    if operation.action != Action.CREATE:
+        raise NotAllowedNow("Only a request can be reported by phone, and this is one of a request's steps.")
     with locked_entry(operation) as entry:
         if entry.operation.receipt_arrived or entry.operation.provider_token:
             raise NotAllowedNow("The service has this request already. Do not report it by phone.")
@@ -34,6 +36,8 @@ def record_phone_report(*, access: Access, operation: Operation, note: str) -> O
 def _require_say(access: Access, operation: Operation) -> None:
     unit, category = operation.unit.code, operation.category
     as_staff = access.grant_for(Role.STAFF, unit=unit, category=category) or not access.is_reviewer
+    if operation.action == Action.WITHDRAW:
+        as_staff = False
     role, scope = (Role.STAFF, Scope.SUBMIT) if as_staff else (Role.REVIEWER, Scope.REVIEW)
     access.require_grant(role, scope, unit=unit, category=category)
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from recovery import queries
 from recovery.authority.access import current_grants
-from recovery.authority.models import Token
+from recovery.authority.models import Grant, Token
 from recovery.ledger import fencing
 from recovery.ledger.batch import Batch, Entry, locked
 from recovery.models import Attempt, Operation
@@ -13,7 +13,7 @@ from recovery.models.operation import IS_READY
 from recovery.providers.calls import Call
 from recovery.rules.decide import Cancel, Claim, DeclineLookup, Hold, StopWrites, Wait, decide
 from recovery.rules.reasons import Reason
-from recovery.rules.states import AttemptKind
+from recovery.rules.states import Action, AttemptKind
 
 BATCH_SIZE = 64
 
@@ -45,18 +45,30 @@ def claim(provider_id: int, *, limit: int = BATCH_SIZE) -> Claimed:
 def _permitted(batch: Batch, entries: list[Entry]) -> set[object]:
     """The operations whose submitter may still make them. Read afresh for every claim, whatever revoked it."""
     operations = [entry.operation for entry in entries]
-    grants = list(current_grants(batch.now).filter(user__in={operation.submitter_id for operation in operations}))
+    people = {person for operation in operations for person in _approvers(operation)}
+    grants = list(current_grants(batch.now).filter(user__in=people))
     token_ids = {operation.token_id for operation in operations if operation.token_id}
     tokens = Token.objects.filter(is_active=True).in_bulk(token_ids)
     return {
         operation.pk
         for operation in operations
-        for grant in grants
-        if _token_allows(operation, tokens)
-        and (grant.user_id, grant.organization_id) == (operation.submitter_id, operation.organization_id)
-        and grant.role == operation.role
-        and grant.covers(unit=operation.unit.code, category=operation.category)
+        if _token_allows(operation, tokens) and all(_granted(operation, one, grants) for one in _approvers(operation))
     }
+
+
+def _approvers(operation: Operation) -> list[int]:
+    """A withdrawal rests on its proposer as much as on its approver."""
+    both = operation.action == Action.WITHDRAW
+    return [operation.submitter_id, operation.author_id] if both else [operation.submitter_id]
+
+
+def _granted(operation: Operation, person: int, grants: list[Grant]) -> bool:
+    # A correction that changes the category acts on the request under both.
+    changed = operation.action == Action.AMEND and operation.parent
+    categories = [operation.category, changed.category] if changed else [operation.category]
+    whose = (person, operation.organization_id, operation.role)
+    held = [grant for grant in grants if (grant.user_id, grant.organization_id, grant.role) == whose]
+    return all(any(grant.covers(unit=operation.unit.code, category=one) for grant in held) for one in categories)
 
 
 def _token_allows(operation: Operation, tokens: dict[int, Token]) -> bool:
@@ -96,7 +108,7 @@ def _advance(entry: Entry, *, permitted: bool) -> Call | None:
 
 
 def _lease(entry: Entry, kind: AttemptKind) -> Call:
-    operation, batch, terms = entry.operation, entry.batch, entry.operation.contract.terms
+    operation, batch, terms = entry.operation, entry.batch, entry.operation.terms
     attempt = Attempt(
         operation=operation,
         provider=batch.provider,
@@ -110,7 +122,7 @@ def _lease(entry: Entry, kind: AttemptKind) -> Call:
     batch.add(attempt)
     match kind:
         case AttemptKind.SEND:
-            if batch.provider.probe_at:
+            if batch.provider.probe_at and operation.action != Action.EMAIL:
                 batch.provider.probe_attempt_id = attempt.id
             entry.apply(Reason.SENT, partial(operation.send, batch.now), attempt=attempt)
         case AttemptKind.REPLAY:
@@ -132,4 +144,7 @@ def _lease(entry: Entry, kind: AttemptKind) -> Call:
         first_claimed_at=entry.attempts[0].claimed_at,
         deliver_by=attempt.lease_ends_at,
         lease_deadline=batch.started + terms.lease.total_seconds(),
+        action=Action(operation.action),
+        target=operation.target,
+        target_version=operation.target_version,
     )

@@ -1,34 +1,59 @@
 """Reviewers' decisions. The rules say which are allowed; none of them is a plain retry."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
 from django.db import transaction
 
 from recovery.authority.access import Access
-from recovery.authority.models import Role, Scope
+from recovery.authority.models import Grant, Role, Scope
 from recovery.errors import Forbidden, Invalid, NotAllowedNow, Stale
 from recovery.ledger import locks
 from recovery.ledger.accepting import Intent, accept
-from recovery.ledger.batch import Entry, locked_entry
+from recovery.ledger.batch import Entry, locked, locked_entry
+from recovery.ledger.correcting import obstacle_to_correcting
 from recovery.ledger.notes import required_note
+from recovery.ledger.stepping import Step, add_step, carry_over
 from recovery.models import Evidence, Operation, Source
 from recovery.rules import payload
-from recovery.rules.decisions import Decision, objection
+from recovery.rules.decisions import Decision, objection, objection_to_new_version
+from recovery.rules.facts import Facts
+from recovery.rules.outcomes import despite_cancel
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, ClosedAs, ConfirmedBy, State
 
 OWN_SUBMISSION = "You cannot decide on your own submission. Another reviewer must."
 OWN_PROPOSAL = "You proposed this. A second reviewer must approve it."
+STALE = "This case has changed since you opened it. Read it again, then decide."
+LOOKUPS_PER_BATCH = 200  # PostgreSQL ends a ledger transaction that pauses for long between statements
 
 
 def request_lookup(*, access: Access, operation: Operation, note: str = "") -> Operation:
     """One more lookup, on the reviewer's authority and outside the automatic budget."""
-    _require_reviewer(access, operation)
+    require_reviewer(access, operation)
     with locked_entry(operation) as entry:
         _require_allowed(entry, Decision.LOOKUP)
         _look_up(entry, access, note)
     return entry.operation
+
+
+def request_lookups(*, access: Access, operations: Iterable[Operation], note: str = "") -> list[Operation]:
+    """The same for many cases. Returns those that were queued, and skips those where the rules object."""
+    by_provider = defaultdict(list)
+    for operation in operations:
+        require_reviewer(access, operation)
+        by_provider[operation.provider_id].append(operation.pk)
+    queued = []
+    for provider_id, ids in by_provider.items():
+        for start in range(0, len(ids), LOOKUPS_PER_BATCH):
+            with locked(provider_id) as batch:
+                for entry in batch.enter(batch.operations().filter(pk__in=ids[start : start + LOOKUPS_PER_BATCH])):
+                    if not objection(Decision.LOOKUP, entry.facts, batch.now):
+                        _look_up(entry, access, note)
+                        queued.append(entry.operation)
+    return queued
 
 
 def resolve(
@@ -43,14 +68,14 @@ def resolve(
     separate_problem: bool = False,
 ) -> Operation:
     """`check` is what the provider said of a typed request id. It is kept with the note."""
-    require_decider(access, operation, decision)
-    note = required_note(note)
+    grant = require_decider(access, operation, decision)
+    note, successor = required_note(note), None
     with transaction.atomic():
         if decision == Decision.RESUBMIT:
             locks.lock_asset(operation.organization_id, operation.asset)
         with locked_entry(operation) as entry:
             if entry.operation.revision != revision:
-                raise Stale("This case has changed since you opened it. Read it again, then decide.")
+                raise Stale(STALE)
             _require_allowed(entry, decision)
             match decision:
                 case Decision.LOOKUP:
@@ -64,29 +89,60 @@ def resolve(
                 case Decision.CANCEL:
                     _cancel(entry, access, note)
                 case Decision.ACKNOWLEDGE:
-                    entry.release()
-                    entry.apply(Reason.ACKNOWLEDGED, actor=access.user, note=note)
+                    _acknowledge(entry, access, note)
+                case Decision.RESUBMIT if operation.parent_id:
+                    _repeat_step(entry, access, grant, note, Step.again(entry.operation), Reason.RESUBMITTED)
                 case Decision.RESUBMIT:
-                    _resubmit(entry, access, note, separate_problem)
+                    successor = _resubmit(entry, access, note, separate_problem)
+        if successor:
+            carry_over(access, grant, entry.operation, successor)
     return entry.operation
 
 
-def require_decider(access: Access, operation: Operation, decision: Decision) -> None:
-    _require_reviewer(access, operation)
-    if decision != Decision.LOOKUP and access.user.pk in (operation.author_id, operation.submitter_id):
+def approve_version(*, access: Access, operation: Operation, revision: int, version: int, note: str) -> Operation:
+    """Approve a held correction anew, for the request's version that the reviewer has seen. Returns the new one."""
+    grant = require_decider(access, operation, Decision.RESUBMIT)
+    note = required_note(note)
+    with locked_entry(operation) as entry:
+        if entry.operation.revision != revision:
+            raise Stale(STALE)
+        if found := objection_to_new_version(_facts_with_successor(entry), entry.batch.now):
+            raise NotAllowedNow(found.sentence)
+        step = replace(Step.again(entry.operation), version=version)
+        return _repeat_step(entry, access, grant, note, step, Reason.VERSION_APPROVED)
+
+
+def require_decider(access: Access, operation: Operation, decision: Decision) -> Grant:
+    grant = require_reviewer(access, operation)
+    # Two reviewers made a withdrawal, and there may be no third. So its proposer may settle it.
+    own = [operation.submitter_id] + [operation.author_id] * (operation.action != Action.WITHDRAW)
+    if decision != Decision.LOOKUP and access.user.pk in own:
         raise Forbidden(OWN_SUBMISSION)
+    return grant
 
 
-def _require_reviewer(access: Access, operation: Operation) -> None:
+def require_reviewer(access: Access, operation: Operation) -> Grant:
     if operation.organization_id != access.organization.pk:
         raise Forbidden("This case belongs to another organization.")
-    access.require_grant(Role.REVIEWER, Scope.REVIEW, unit=operation.unit.code, category=operation.category)
+    return access.require_grant(Role.REVIEWER, Scope.REVIEW, unit=operation.unit.code, category=operation.category)
 
 
 def _require_allowed(entry: Entry, decision: Decision) -> None:
-    resubmitted = decision == Decision.RESUBMIT and entry.operation.resubmission is not None
-    if found := objection(decision, replace(entry.facts, resubmitted=resubmitted), entry.batch.now):
+    facts = _facts_with_successor(entry) if decision == Decision.RESUBMIT else entry.facts
+    if found := objection(decision, facts, entry.batch.now):
         raise NotAllowedNow(found.sentence)
+
+
+def _facts_with_successor(entry: Entry) -> Facts:
+    return replace(entry.facts, resubmitted=entry.operation.resubmission is not None)
+
+
+def _acknowledge(entry: Entry, access: Access, note: str) -> None:
+    owner = entry.operation.owner
+    if entry.operation.held_reason == Reason.WITHDRAWN and owner not in (None, access.user):
+        raise Forbidden(f"What remains after a withdrawal is for the case's owner, {owner}, to acknowledge.")
+    entry.release()
+    entry.apply(Reason.ACKNOWLEDGED, actor=access.user, note=note)
 
 
 def _look_up(entry: Entry, access: Access, note: str) -> None:
@@ -97,14 +153,18 @@ def _look_up(entry: Entry, access: Access, note: str) -> None:
 
 def _confirm(entry: Entry, access: Access, note: str, request_id: str) -> None:
     operation, receipts = entry.operation, entry.operation.receipt_ids
+    is_request = operation.action == Action.CREATE
+    if not is_request:  # a step has no number of its own to type
+        request_id = "" if operation.action == Action.EMAIL or receipts else operation.target
     if receipts and request_id and request_id not in receipts:
         raise NotAllowedNow(f"The service's receipt names {' and '.join(receipts)}, not {request_id}.")
     if not request_id and len(receipts) > 1:
         raise Invalid({"request_id": f"Enter the request number to keep: {' or '.join(receipts)}."})
-    if not request_id and not operation.receipt_arrived:
+    if is_request and not request_id and not operation.receipt_arrived:
         raise Invalid({"request_id": "Enter the service's request number. No matching receipt is attached."})
     request_id = request_id or next(iter(receipts), "")
-    if request_id and entry.batch.provider.operations.filter(action=Action.CREATE, request_id=request_id).exists():
+    confirmed = entry.batch.provider.operations.filter(action=Action.CREATE, request_id=request_id)
+    if is_request and request_id and confirmed.exists():
         raise NotAllowedNow(f"{request_id} already confirms another request.")
 
     by = ConfirmedBy.RECEIPT if operation.receipt_arrived else ConfirmedBy.REVIEWER
@@ -112,7 +172,7 @@ def _confirm(entry: Entry, access: Access, note: str, request_id: str) -> None:
     _add_finding(entry, reason, request_id)
     # What the confirmation does not deal with stays in the queue, with its owner.
     remains = Reason.SECOND_REQUEST if len(receipts) > 1 else None
-    remains = remains or (Reason.CREATED_DESPITE_CANCEL if operation.cancel_requested else None)
+    remains = remains or (despite_cancel(operation.action) if operation.cancel_requested else None)
     if not remains:
         entry.release()
     entry.apply(reason, partial(operation.confirm, request_id, by), actor=access.user, note=note)
@@ -149,13 +209,10 @@ def _cancel(entry: Entry, access: Access, note: str) -> None:
     entry.apply(Reason.CANCELLED, entry.operation.cancel, actor=access.user, note=note)
 
 
-def _resubmit(entry: Entry, access: Access, note: str, separate_problem: bool) -> None:
+def _resubmit(entry: Entry, access: Access, note: str, separate_problem: bool) -> Operation:
     """The same content under a new id, on this reviewer's approval. The original ends in the same transaction."""
     operation = entry.operation
-    if operation.state == State.NEEDS_REVIEW:
-        end = _close_as_not_created if operation.may_have_landed else _cancel
-        end(entry, access, note)
-    entry.apply(Reason.RESUBMITTED, actor=access.user, note=note)
+    _make_way(entry, access, note, Reason.RESUBMITTED)
     intent = Intent(
         unit=operation.unit,
         asset=operation.asset,
@@ -167,7 +224,23 @@ def _resubmit(entry: Entry, access: Access, note: str, separate_problem: bool) -
         author=operation.author,
         original=operation,
     )
-    accept(access=access, operation_id=payload.successor_id(operation.id), intent=intent)
+    return accept(access=access, operation_id=payload.successor_id(operation.id), intent=intent)
+
+
+def _repeat_step(entry: Entry, access: Access, grant: Grant, note: str, step: Step, reason: Reason) -> Operation:
+    assert entry.operation.parent_id is not None
+    request = entry.batch.entry(entry.operation.parent_id)
+    if step.action == Action.AMEND and (obstacle := obstacle_to_correcting(request.operation, but_for=entry.operation)):
+        raise NotAllowedNow(obstacle)
+    _make_way(entry, access, note, reason)
+    return add_step(request, access, grant, step)
+
+
+def _make_way(entry: Entry, access: Access, note: str, reason: Reason) -> None:
+    if entry.operation.state == State.NEEDS_REVIEW:
+        end = _close_as_not_created if entry.operation.may_have_landed else _cancel
+        end(entry, access, note)
+    entry.apply(reason, actor=access.user, note=note)
 
 
 def _add_finding(entry: Entry, reason: Reason, request_id: str = "") -> None:

@@ -63,8 +63,12 @@ def _text(value: Any) -> str:
 
 def _log(events: list[Any]) -> None:
     for event in events:
-        log.info(
-            "operation=%s attempt=%s transition=%s>%s reason=%s policy=%s",
-            *(event.operation_id, event.attempt_id, event.from_state, event.to_state),
-            *(event.reason, event.policy_version),
-        )
+        fields = {
+            "operation_id": event.operation_id,
+            "attempt_id": event.attempt_id,
+            "transition": f"{event.from_state}>{event.to_state}",
+            "reason": event.reason,
+            "policy_version": event.policy_version,
+            "request_id": event.operation.request_id or None,
+        }
+        log.info("An operation changed", extra=fields)

@@ -27,7 +27,7 @@ class RequestIds:
         return self._owners.get(request_id, operation.pk) != operation.pk
 
     def note(self, operation: Operation) -> None:
-        if operation.request_id:
+        if operation.request_id and operation.action == Action.CREATE:
             self._owners[operation.request_id] = operation.pk
 
 
@@ -40,7 +40,11 @@ def judge(operation: Operation, result: Result, request_ids: RequestIds) -> Resu
             payload_sha256=operation.payload_sha256,
         ):
             return replace(result, outcome=Outcome.CONFLICT, reason=Reason.RECEIPT_MISMATCH)
-        if request_ids.taken_from(operation, receipt.request_id):
+        if operation.action != Action.CREATE:
+            # A step's receipt names its request. The mail server's names none.
+            if operation.target and operation.action != Action.EMAIL and receipt.request_id != operation.target:
+                return replace(result, outcome=Outcome.CONFLICT, reason=Reason.RECEIPT_MISMATCH)
+        elif request_ids.taken_from(operation, receipt.request_id):
             return replace(result, outcome=Outcome.CONFLICT, reason=Reason.REQUEST_ID_TAKEN)
     return result
 
@@ -62,7 +66,8 @@ def weigh(entry: Entry, result: Result, *, source: Source, attempt: Attempt | No
         operation.provider_token, operation.provider_token_at = result.token, entry.batch.now
 
     if result.outcome == Outcome.RECEIPT:
-        if source != Source.AUDIT:  # an old record says nothing of the provider's health now
+        # Neither an old record nor the mail server says anything of the provider's health now.
+        if source != Source.AUDIT and operation.action != Action.EMAIL:
             entry.batch.set_breaker(Breaker(), result.reason)
         if is_news(operation, result):
             effect = _take_receipts(entry, result.receipts)
@@ -84,12 +89,17 @@ def _take_receipts(entry: Entry, receipts: tuple[Receipt, ...]) -> Effect:
     operation.receipt_arrived, operation.snoozed_until, operation.unknowable_proposed_by = True, None, None
     named = [receipt.request_id for receipt in receipts if receipt.request_id]
     operation.receipt_ids = list(dict.fromkeys([*operation.receipt_ids, *named]))
-    if len(operation.receipt_ids) > 1 and operation.contract.terms.allows_replay:
+    if operation.version is None:
+        operation.version = next((receipt.version for receipt in receipts), None)
+    if operation.standing_ids:
+        operation.withdrawn_at = None  # another request has come to light
+    if len(operation.receipt_ids) > 1 and operation.terms.allows_replay:
         disprove_replay(entry.batch, f"{operation.reference} has the request ids {', '.join(operation.receipt_ids)}.")
     return effect_of_receipt(
         State(operation.state),
         request_ids={*operation.receipt_ids, operation.request_id} - {""},
         cancel_requested=operation.cancel_requested,
+        action=operation.action,
     )
 
 

@@ -2,6 +2,7 @@ from recovery.models.attempt import Attempt
 from recovery.models.history import Event, Evidence, RawEvidence, Source
 from recovery.models.operation import Operation, Payload
 from recovery.models.provider import Contract, Outage, Provider, Route, SwitchChange, Switches
+from recovery.models.repair import RepairStatus
 from recovery.models.unmatched import UnmatchedReceipt
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Payload",
     "Provider",
     "RawEvidence",
+    "RepairStatus",
     "Route",
     "Source",
     "SwitchChange",

@@ -74,6 +74,13 @@ class Event(models.Model):
     class Meta:
         ordering = ["revision"]
         constraints = [models.UniqueConstraint(fields=["operation", "revision"], name="one_event_per_revision")]
+        indexes = [
+            models.Index(
+                fields=["created_at"],
+                condition=models.Q(actor__isnull=False) & ~models.Q(reason=Reason.SUBMITTED.value),
+                name="decisions",
+            )
+        ]
         triggers = append_only()
 
     def __str__(self) -> str:

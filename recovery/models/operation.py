@@ -8,11 +8,13 @@ from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import ExpressionWrapper, F, Q
+from django.utils import timezone
 from django_fsm import FSMField, transition
 
 from recovery.authority.models import Organization, Role, Unit
 from recovery.models.provider import Contract, Provider
-from recovery.rules import payload, wording
+from recovery.rules import states, steps, wording
+from recovery.rules.contract import Terms
 from recovery.rules.reasons import Reason
 from recovery.rules.states import FINAL, UNSETTLED, Action, ClosedAs, ConfirmedBy, Consequence, State
 from recovery.triggers import any_changed, never_deleted, no_truncate
@@ -21,6 +23,7 @@ from recovery.triggers import any_changed, never_deleted, no_truncate
 FROZEN = [
     *("id", "reference", "organization", "unit", "action", "asset", "category", "consequence", "original"),
     *("provider", "contract", "payload_sha256", "intent_sha256", "separate_problem", "created_at"),
+    *("parent", "outline_sha256"),
     *("author", "submitter", "role", "grant_id", "grant_revision", "token_id", "approval_ends_at"),
 ]
 _FINAL = [state.value for state in FINAL]
@@ -54,6 +57,21 @@ class Operation(models.Model):
     separate_problem = models.BooleanField(default=False)
     created_at = models.DateTimeField()
 
+    # A step: a further effect of the request that is its parent.
+    parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="steps", db_index=False)
+    outline_sha256 = models.CharField(max_length=64, blank=True)  # of the stored payload, where that names a file
+    waiting = models.BooleanField(default=False)  # until its request is confirmed
+    target = models.CharField(max_length=200, blank=True)  # the request id that it is sent to; set once
+    target_version = models.PositiveIntegerField(null=True)  # the version that an amendment is approved for; set once
+
+    # What a request knows of its steps.
+    steps_waiting = models.BooleanField(default=False)
+    photos = models.PositiveSmallIntegerField(default=0)
+    photos_confirmed = models.PositiveSmallIntegerField(default=0)
+    withdrawing = models.CharField(max_length=200, blank=True)  # a request id, from the proposal to the outcome
+    withdrawn_ids = ArrayField(models.TextField(), default=list)
+    withdrawn_at = models.DateTimeField(null=True)  # when the last of its request ids was withdrawn
+
     # The approval. The grant and the token may be deleted, so they are plain numbers.
     author = _person()
     submitter = _person()
@@ -82,6 +100,7 @@ class Operation(models.Model):
     # What the evidence shows.
     receipt_arrived = models.BooleanField(default=False)
     receipt_ids = ArrayField(models.TextField(), default=list)
+    version = models.PositiveIntegerField(null=True)  # the provider's, by our own latest receipt
     conflict_arrived = models.BooleanField(default=False)
 
     # The outcome.
@@ -107,6 +126,9 @@ class Operation(models.Model):
             models.Index(fields=["organization", "asset", "category"], name="earlier_reports"),
             models.Index(fields=["organization", "held_at"], condition=~Q(held_reason=""), name="queue"),
             models.Index(fields=["original"], condition=~Q(original=None), name="successors"),
+            models.Index(fields=["parent"], condition=~Q(parent=None), name="steps"),
+            models.Index(fields=["organization", "created_at"], condition=Q(settled_at=None), name="unsettled"),
+            models.Index(fields=["organization", "settled_at"], condition=~Q(settled_at=None), name="settled"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["reference"], name="one_operation_per_reference"),
@@ -120,6 +142,10 @@ class Operation(models.Model):
                 name="unsettled_work_is_visible",
             ),
             models.CheckConstraint(condition=Q(held_reason="") | ~Q(review_due_at=None), name="cases_have_deadlines"),
+            models.CheckConstraint(condition=Q(withdrawing="") | ~Q(held_reason=""), name="withdrawals_keep_the_case"),
+            models.CheckConstraint(
+                condition=Q(waiting=False) | ~Q(state=State.DISPATCHED.value), name="steps_wait_their_turn"
+            ),
             models.CheckConstraint(
                 condition=~Q(state=State.CONFIRMED.value) | ~Q(confirmed_by=""), name="confirmed_says_by_what"
             ),
@@ -136,6 +162,14 @@ class Operation(models.Model):
                 ),
             ),
             pgtrigger.Protect(
+                name="target_set_once",
+                operation=pgtrigger.Update,
+                condition=pgtrigger.Condition(
+                    f"((NOT OLD.waiting AND {any_changed('waiting', 'target', 'target_version')})"
+                    f" OR (OLD.target_version IS NOT NULL AND {any_changed('target_version')}))"
+                ),
+            ),
+            pgtrigger.Protect(
                 name="state_needs_revision",
                 operation=pgtrigger.Update,
                 condition=pgtrigger.Condition("NEW.revision < OLD.revision + (NEW.state <> OLD.state)::int"),
@@ -147,7 +181,7 @@ class Operation(models.Model):
 
     @transition(state, source=State.READY, target=State.DISPATCHED)
     def send(self, now: datetime) -> None:
-        terms = self.contract.terms
+        terms = self.terms
         self.recovery_ends_at = now + timedelta(seconds=terms.budget.recovery_window)
         self.last_safe_replay_at = None if terms.key_lifetime is None else now + terms.key_lifetime
 
@@ -195,7 +229,27 @@ class Operation(models.Model):
 
     @property
     def resubmission(self) -> "Operation | None":
-        return Operation.objects.filter(pk=payload.successor_id(self.id)).first()
+        """What took its place: the same content submitted again, or a correction made before it was sent."""
+        return self.successors.first()
+
+    @property
+    def terms(self) -> Terms:
+        return steps.terms_for(self.contract.terms, Action(self.action))
+
+    @property
+    def action_label(self) -> str:
+        return Action(self.action).label
+
+    @property
+    def nothing_created(self) -> bool:
+        contradicted = self.receipt_arrived or self.conflict_arrived
+        return states.nothing_created(self.state, self.closed_as, contradicted=contradicted)
+
+    @property
+    def standing_ids(self) -> list[str]:
+        """The request ids that the provider has for it, and that are not withdrawn. The confirmed one is first."""
+        known = dict.fromkeys([self.request_id, *self.receipt_ids])
+        return [one for one in known if one and one not in self.withdrawn_ids]
 
     @property
     def is_unsettled(self) -> bool:
@@ -207,7 +261,7 @@ class Operation(models.Model):
 
     @property
     def status(self) -> wording.Status:
-        return wording.status(self)
+        return wording.status(self, timezone.get_current_timezone())
 
     @property
     def body(self) -> bytes | None:

@@ -1,6 +1,7 @@
 """The `intake-v1` protocol."""
 
 import time
+from dataclasses import replace
 from datetime import UTC
 from typing import Annotated
 from urllib.parse import quote
@@ -8,12 +9,14 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from recovery.providers import credentials, transport
+from recovery.providers import credentials, files, transport
 from recovery.providers.calls import Call, ProviderRequest, Unavailable
 from recovery.providers.transport import Reply
 from recovery.rules.contract import Terms
 from recovery.rules.outcomes import Outcome, Receipt, Result
+from recovery.rules.payload import clean_text
 from recovery.rules.reasons import Reason
+from recovery.rules.states import Action
 
 Problems = dict[tuple[int, str], tuple[Outcome, Reason]]
 # Status and type must both match. A gateway's own 422 or 503 says nothing of what happened behind it.
@@ -27,10 +30,15 @@ PROBLEMS: Problems = {
     (409, "urn:intake:in-progress"): (Outcome.UNKNOWN, Reason.IN_PROGRESS),  # an earlier delivery may yet commit
     (422, "urn:intake:key-reused"): (Outcome.CONFLICT, Reason.KEY_REUSED),
 }
+AMENDMENT_PROBLEMS: Problems = {
+    **PROBLEMS,
+    (412, "urn:intake:version-changed"): (Outcome.NOT_APPLIED, Reason.VERSION_CHANGED),
+}
 LOOKUP_PROBLEMS: Problems = {
     **{key: (Outcome.UNKNOWN, reason) for key, (_, reason) in PROBLEMS.items() if reason != Reason.INVALID},
     (404, "urn:intake:not-found"): (Outcome.EMPTY, Reason.NOT_FOUND),
 }
+STEP_ROUTES = {Action.AMEND: "amendments", Action.ATTACH: "attachments", Action.WITHDRAW: "withdrawals"}
 
 Identifier = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
 Version = Annotated[int, Field(ge=0, lt=2**31)]
@@ -58,6 +66,9 @@ class _RequestBody(_Body):
     version: Version
     status: Identifier
     operation_id: Identifier | None = None
+    asset: object = None
+    category: object = None
+    description: object = None
 
 
 def write_request(call: Call) -> httpx.Request:
@@ -67,24 +78,52 @@ def write_request(call: Call) -> httpx.Request:
         "Deliver-By": call.deliver_by.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
         "Content-Type": "application/json",
     }
-    return httpx.Request("POST", f"{call.terms.url}/requests", headers=headers, content=call.body)
+    if call.action == Action.AMEND:
+        headers["If-Match"] = f'"{call.target_version}"'
+    path = "/requests" if call.action == Action.CREATE else f"{_path(call.target)}/{STEP_ROUTES[call.action]}"
+    body = files.filled(call.body) if call.action == Action.ATTACH else call.body
+    return httpx.Request("POST", call.terms.url + path, headers=headers, content=body)
 
 
 def read_write_reply(call: Call, reply: Reply) -> Result:
-    return read_receipt(reply.body, reply.status) if reply.status in (200, 201) else _read_problem(reply, PROBLEMS)
+    if reply.status in (200, 201):
+        return read_receipt(reply.body, reply.status)
+    return _read_problem(reply, AMENDMENT_PROBLEMS if call.action == Action.AMEND else PROBLEMS)
 
 
 def look_up(call: Call) -> Result:
-    reply = transport.send(_read(call.terms, f"/operations/{call.operation_id}"), call.deadline())
-    return read_receipt(reply.body, reply.status) if reply.status == 200 else _read_problem(reply, LOOKUP_PROBLEMS)
+    deadline = call.deadline()
+    reply = transport.send(_read(call.terms, f"/operations/{call.operation_id}"), deadline)
+    result = read_receipt(reply.body, reply.status) if reply.status == 200 else _read_problem(reply, LOOKUP_PROBLEMS)
+    if call.action != Action.AMEND or not call.target or result.receipts or result.reason == Reason.BUSY:
+        return result
+    return _test_version(call, result, deadline)
+
+
+def _test_version(call: Call, result: Result, deadline: float) -> Result:
+    """With no receipt, the request itself shows whether an amendment's approval still fits it."""
+    try:
+        found = _read_request(call.terms, call.target, deadline)
+    except Unavailable:
+        return result
+    if found is None or found.request_id != call.target:
+        return result
+    reason = Reason.VERSION_UNCHANGED if found.version == call.target_version else Reason.VERSION_CHANGED
+    return replace(result, reason=reason, detail=f"Approved for version {call.target_version}; now {found.version}.")
 
 
 def read_request(terms: Terms, request_id: str) -> ProviderRequest | None:
+    return _read_request(terms, request_id, time.monotonic() + terms.budget.call_timeout)
+
+
+def _read_request(terms: Terms, request_id: str, deadline: float) -> ProviderRequest | None:
     try:
-        request = _read(terms, "/requests/" + quote(request_id, safe="").replace(".", "%2E"))
-        reply = transport.send(request, time.monotonic() + terms.budget.call_timeout)
+        reply = transport.send(_read(terms, _path(request_id)), deadline)
         if reply.status == 200:
-            return ProviderRequest(**_RequestBody.model_validate_json(reply.body).model_dump())
+            found = _RequestBody.model_validate_json(reply.body)
+            told = {"asset": found.asset, "category": found.category, "description": found.description}
+            values = {name: clean_text(value) for name, value in told.items() if isinstance(value, str)}
+            return ProviderRequest(found.request_id, found.status, found.version, found.operation_id, values=values)
     except (transport.NoReply, credentials.MissingCredential) as error:
         raise Unavailable(str(error)) from None
     except ValidationError:
@@ -101,6 +140,10 @@ def read_receipt(body: bytes, status: int | None = None) -> Result:
     except ValidationError:
         return Result(Outcome.UNKNOWN, Reason.UNREADABLE, status=status, body=body)
     return Result(Outcome.RECEIPT, Reason.RECEIPT, (receipt,), status=status, body=body)
+
+
+def _path(request_id: str) -> str:
+    return "/requests/" + quote(request_id, safe="").replace(".", "%2E")
 
 
 def _read(terms: Terms, path: str) -> httpx.Request:

@@ -23,7 +23,7 @@ class Breaker:
     ) -> "Breaker":
         if pause_after == 0 or outcome in (Outcome.RECEIPT, Outcome.TOKEN):
             return Breaker()
-        if outcome in (Outcome.REFUSED, Outcome.CONFLICT):
+        if outcome in (Outcome.REFUSED, Outcome.CONFLICT) or reason == Reason.VERSION_CHANGED:
             # The provider is answering. That breaks a streak, but only a receipt ends a pause.
             return replace(self, unknown_streak=0) if self.probe_at else Breaker()
         if was_probe and self.probe_at:

@@ -64,6 +64,8 @@ def _send(facts: Facts, now: datetime) -> Step:
         return Hold(Reason.SENDING_OFF)
     if failed := _failed_check(facts, now):
         return Hold(failed)
+    if facts.waiting:
+        return Wait(facts.approval_ends_at)  # the ledger starts it in the transaction that confirms its request
     due = schedule.write_due(facts, now)
     if due > now or facts.paused or not facts.switches.sending:
         # Unsent work waits out a pause or a switch. Holding it would turn one outage into hundreds of cases.
@@ -117,8 +119,11 @@ def _failed_check(facts: Facts, now: datetime) -> Reason | None:
         return Reason.PERMISSION_REVOKED
     if now >= facts.approval_ends_at:
         return Reason.APPROVAL_EXPIRED
-    if any(attempt.is_write and attempt.reason == Reason.FAULT for attempt in facts.attempts):
-        return Reason.FAULT  # our own fault would only happen again
+    if facts.version_changed:
+        return Reason.VERSION_CHANGED
+    for attempt in facts.attempts:
+        if attempt.is_write and attempt.reason in (Reason.FAULT, Reason.PAYLOAD_CHANGED):
+            return attempt.reason  # our own fault would only happen again
     return None
 
 
@@ -139,6 +144,8 @@ def _why_no_replay(facts: Facts, now: datetime) -> Reason | None:
         return Reason.REPLAY_REFUSED
     if facts.replays_spent >= facts.terms.budget.replays:
         return Reason.BUDGET_SPENT
+    if facts.versioned and facts.terms.offers.lookup and not facts.version_tested:
+        return Reason.VERSION_UNTESTED
     if facts.absence_proven:
         return None
     if facts.last_safe_replay_at is None:

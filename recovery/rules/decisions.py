@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from recovery.rules.facts import Facts
 from recovery.rules.reasons import Explained
-from recovery.rules.states import ClosedAs, State
+from recovery.rules.states import Action, ClosedAs, State
 
 
 class Decision(StrEnum):
@@ -36,12 +36,17 @@ class Objection(Explained):
     PAYLOAD_UNUSABLE = "payload_unusable", "The approved content is no longer stored as it was."
     ALREADY_RESUBMITTED = "already_resubmitted", "It has been submitted again already."
     NOT_RESUBMITTABLE = "not_resubmittable", "Only a request that was never created can be submitted again."
+    WITHDRAWAL_OPEN = "withdrawal_open", "Its withdrawal is not settled. The case stays open until it is."
+    TAKES_TWO = "takes_two", "A withdrawal takes two reviewers. Propose it anew from the request."
+    VERSION_CHANGED = "version_changed", "The service's copy has changed. Compare the versions and approve it anew."
+    VERSION_UNCHANGED = "version_unchanged", "This is not a correction that a changed version has stopped."
+    NOWHERE_TO_GO = "nowhere_to_go", "There is no confirmed request at the service that this step can be sent to."
 
 
 def objection(decision: Decision, facts: Facts, now: datetime) -> Objection | None:
     """Why the evidence forbids this decision now, or None where it is allowed."""
     if decision == Decision.RESUBMIT:
-        return _to_resubmit(facts, now)
+        return _to_repeat_step(facts) or _to_resubmit(facts, now)
     if not facts.held:
         return Objection.NOT_HELD
     if decision == Decision.LOOKUP:
@@ -49,6 +54,8 @@ def objection(decision: Decision, facts: Facts, now: datetime) -> Objection | No
             return Objection.NO_LOOKUP
         return None if facts.switches.lookups else Objection.LOOKUPS_OFF
     if decision == Decision.ACKNOWLEDGE:
+        if facts.withdrawing:
+            return Objection.WITHDRAWAL_OPEN
         return Objection.NOT_FINAL if facts.state == State.NEEDS_REVIEW else None
     if facts.state != State.NEEDS_REVIEW:
         return Objection.ALREADY_FINAL
@@ -61,6 +68,19 @@ def objection(decision: Decision, facts: Facts, now: datetime) -> Objection | No
             return _to_not_created(facts, now)
         case Decision.UNKNOWABLE:
             return _to_unknowable(facts, now)
+
+
+def objection_to_new_version(facts: Facts, now: datetime) -> Objection | None:
+    """Why a correction cannot be approved anew for the provider's present version, or None where it can."""
+    return _to_resubmit(facts, now) if facts.version_changed else Objection.VERSION_UNCHANGED
+
+
+def _to_repeat_step(facts: Facts) -> Objection | None:
+    if facts.action == Action.WITHDRAW:
+        return Objection.TAKES_TWO
+    if facts.version_changed:
+        return Objection.VERSION_CHANGED
+    return Objection.NOWHERE_TO_GO if facts.waiting and facts.failed_check else None
 
 
 def _to_not_created(facts: Facts, now: datetime) -> Objection | None:

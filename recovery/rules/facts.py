@@ -6,7 +6,7 @@ from datetime import datetime
 from recovery.rules.contract import Terms
 from recovery.rules.outcomes import Outcome
 from recovery.rules.reasons import Reason
-from recovery.rules.states import AttemptKind, ClosedAs, State
+from recovery.rules.states import Action, AttemptKind, ClosedAs, State, nothing_created
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,25 @@ class Facts:
     closed_as: ClosedAs | None = None
     resubmitted: bool = False
     jitter: float = 0  # in [0, 1), and the same each time for one operation
+    action: Action = Action.CREATE
+    waiting: bool = False  # a step whose request is not confirmed
+    versioned: bool = False  # an amendment that was approved for one version of its request
+    withdrawing: bool = False  # a request with a withdrawal that is proposed or unsettled
+
+    @property
+    def nothing_created(self) -> bool:
+        return nothing_created(self.state, self.closed_as, contradicted=self.receipt_arrived or self.conflict_arrived)
+
+    @property
+    def version_changed(self) -> bool:
+        return any(attempt.reason == Reason.VERSION_CHANGED for attempt in self.attempts)
+
+    @property
+    def version_tested(self) -> bool:
+        """A read after the latest write found the request at the approved version."""
+        since = max((attempt.claimed_at for attempt in self.open_writes), default=None)
+        unchanged = [attempt for attempt in self.attempts if attempt.reason == Reason.VERSION_UNCHANGED]
+        return any(since is None or attempt.claimed_at > since for attempt in unchanged)
 
     @property
     def open_writes(self) -> list[AttemptFacts]:

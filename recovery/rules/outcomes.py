@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from recovery.rules.reasons import Reason
-from recovery.rules.states import State
+from recovery.rules.states import Action, State
 
 
 class Outcome(StrEnum):
@@ -61,13 +61,19 @@ def effect_of_silence(outcome: Outcome, *, other_write_may_have_landed: bool) ->
     return Effect(proven.get(outcome, State.OUTCOME_UNKNOWN))
 
 
-def effect_of_receipt(state: State, *, request_ids: Collection[str], cancel_requested: bool) -> Effect:
+def despite_cancel(action: str) -> Reason:
+    return Reason.CREATED_DESPITE_CANCEL if action == Action.CREATE else Reason.APPLIED_DESPITE_CANCEL
+
+
+def effect_of_receipt(
+    state: State, *, request_ids: Collection[str], cancel_requested: bool, action: str = Action.CREATE
+) -> Effect:
     """A matching receipt that is news arrived, from any source. `request_ids` are all those now known."""
     if len(request_ids) > 1:
         return Effect(hold=Reason.SECOND_REQUEST)
     match state:
         case State.DISPATCHED | State.OUTCOME_UNKNOWN:
-            return Effect(State.CONFIRMED, Reason.CREATED_DESPITE_CANCEL if cancel_requested else None)
+            return Effect(State.CONFIRMED, despite_cancel(action) if cancel_requested else None)
         case State.READY:
             return Effect(hold=Reason.RECEIPT_BEFORE_SEND)
         case State.REJECTED | State.CANCELLED | State.CLOSED:

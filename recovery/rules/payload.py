@@ -24,6 +24,11 @@ def successor_id(source: uuid.UUID) -> uuid.UUID:
     return uuid.uuid5(_NAMESPACE, f"after:{source}")
 
 
+def step_id(request: uuid.UUID, name: str) -> uuid.UUID:
+    """The id of a request's step, so that adding the same photo or caller again adds nothing."""
+    return uuid.uuid5(_NAMESPACE, f"step:{request}:{name}")
+
+
 def reference(operation: uuid.UUID, collisions: int = 0) -> str:
     """Nine characters that can be read out on the phone, such as K7M-Q4X-92D."""
     number = int.from_bytes(hashlib.sha256(f"{operation}:{collisions}".encode()).digest())

@@ -25,6 +25,30 @@ class Reason(Explained):
     CANCELLED = "cancelled", "Cancelled before anything reached the service."
     PHONED = "phoned", "Reported by phone instead."
 
+    # A request and its steps
+    REPLACED = "replaced", "A correction took its place before it was sent."
+    SENT_AGAIN = "sent_again", "It had not arrived, so staff sent it again as a new step."
+    REQUEST_CONFIRMED = "request_confirmed", "The request is confirmed, so this step can start."
+    NOTHING_CREATED = "nothing_created", "The request itself was not created."
+    REQUEST_UNWANTED = "request_unwanted", "Someone asked to cancel the request itself."
+    REQUEST_UNCONFIRMED = "request_unconfirmed", "The request itself may exist, but was never confirmed."
+    NOT_OFFERED = "not_offered", "The service does not take this from Streetdesk. It must be passed on by hand."
+    NO_REQUEST_ID = "no_request_id", "The service gave the request no number, so this must be passed on by hand."
+    CALLER_ERASED = "caller_erased", "The caller's details were erased."
+    VERSION_CHANGED = "version_changed", "The service's copy has changed since this correction was approved."
+    VERSION_UNCHANGED = "version_unchanged", "There is no receipt, and the service's copy is still as it was approved."
+    VERSION_UNTESTED = "version_untested", "The service's copy could not be read, so the correction was not repeated."
+    VERSION_APPROVED = "version_approved", "A reviewer approved it anew, for the service's present version."
+    APPLIED_DESPITE_CANCEL = "applied_despite_cancel", "This step was carried out despite the wish to cancel."
+
+    # Withdrawals
+    WITHDRAWAL_PROPOSED = "withdrawal_proposed", "A reviewer proposed a withdrawal. A second must approve it."
+    WITHDRAWAL_DROPPED = "withdrawal_dropped", "The proposed withdrawal was dropped, so the request stands."
+    WITHDRAWAL_APPROVED = "withdrawal_approved", "A withdrawal is approved. The service has not confirmed it yet."
+    WITHDRAWAL_FAILED = "withdrawal_failed", "The withdrawal ended without being confirmed, so the request may stand."
+    WITHDRAWN = "withdrawn", "A withdrawal is confirmed. A reviewer must acknowledge what remains."
+    WITHDRAWN_BY_HAND = "withdrawn_by_hand", "A reviewer recorded steps taken by hand to withdraw it."
+
     # What came back
     RECEIPT = "receipt", "The service gave a receipt."
     TOKEN = "token", "The service has the request and will give its number later."

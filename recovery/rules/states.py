@@ -25,6 +25,11 @@ class Action(StrEnum):
     WITHDRAW = "withdraw"
     EMAIL = "email"  # the caller's confirmation, which goes to the mail server and not the provider
 
+    @property
+    def label(self) -> str:
+        labels = {"create": "Request", "amend": "Correction", "attach": "Photo", "withdraw": "Withdrawal"}
+        return labels.get(self, "E-mail")
+
 
 class AttemptKind(StrEnum):
     SEND = "send"
@@ -42,6 +47,12 @@ class ClosedAs(StrEnum):
     PROVEN_ABSENT = "proven_absent"
     NOT_CREATED = "not_created"  # on a reviewer's word
     UNKNOWABLE = "unknowable"
+
+
+def nothing_created(state: str, closed_as: str | None, *, contradicted: bool) -> bool:
+    """It ended without an effect, and no receipt or conflict says otherwise."""
+    found_absent = closed_as in (ClosedAs.PROVEN_ABSENT, ClosedAs.NOT_CREATED)
+    return (state in (State.REJECTED, State.CANCELLED) or found_absent) and not contradicted
 
 
 class Consequence(StrEnum):

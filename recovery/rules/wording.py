@@ -1,11 +1,11 @@
 """The words that staff read. They never claim more than the ledger can prove."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Protocol
 
 from recovery.rules.reasons import Explained, Reason
-from recovery.rules.states import ClosedAs, ConfirmedBy, State
+from recovery.rules.states import UNSETTLED, Action, ClosedAs, ConfirmedBy, State
 
 DO_NOT_REPEAT = "Do not report it again."
 
@@ -35,6 +35,16 @@ class Described(Protocol):
     closed_as: str
     refusal: str
     held_reason: str
+    recovery_ends_at: datetime | None
+    review_due_at: datetime | None
+    failed_check: str
+    action: str
+    waiting: bool
+    target: str
+    photos: int
+    photos_confirmed: int
+    withdrawn_ids: list[str]
+    withdrawn_at: datetime | None
 
 
 @dataclass(frozen=True)
@@ -50,8 +60,9 @@ class Status:
         return " ".join(filter(None, [self.news, headline, self.detail]))
 
 
-def status(operation: Described) -> Status:
-    headline, detail = _words(operation)
+def status(operation: Described, zone: tzinfo = UTC) -> Status:
+    headline, detail = _words(operation) if operation.action == Action.CREATE else _step_words(operation)
+    detail = f"{detail} {_wish(operation, zone)}".strip()
     if operation.phoned_at:
         detail = f"{detail} {Reason.PHONED.sentence}".strip()
     return Status(_dispatch(operation), headline, detail, _news(operation))
@@ -69,35 +80,102 @@ def _dispatch(operation: Described) -> Dispatch:
     return Dispatch.NOT_CREATED if operation.closed_as == ClosedAs.PROVEN_ABSENT else Dispatch.MAYBE
 
 
+def _wish(operation: Described, zone: tzinfo) -> str:
+    """A wish to cancel is not a cancellation, so it says when more will be known."""
+    if not (operation.cancel_requested and operation.may_have_landed and operation.state in UNSETTLED):
+        return ""
+    wish = "It will not be sent again, as someone asked to cancel it."
+    if operation.provider_token and not operation.review_due_at:
+        return f"{wish} A reviewer can take it up once it has its number."
+    due = operation.review_due_at or operation.recovery_ends_at
+    if due is None:
+        return wish
+    due = (due + timedelta(seconds=59)).astimezone(zone)  # rounded up, as it is a promise
+    return f"{wish} Expect news by {due:%H:%M} on {due.day} {due:%B}."
+
+
 def _words(operation: Described) -> tuple[str, str]:
-    wish = " It will not be sent again, as someone asked to cancel it." if operation.cancel_requested else ""
     match State(operation.state):
         case State.READY:
             return "Not sent yet", ""
         case State.DISPATCHED:
-            return "Sent, waiting for the reply", wish.strip()
+            return "Sent, waiting for the reply", ""
         case State.OUTCOME_UNKNOWN if operation.provider_token:
             return "The service has it", f"A request number is to come. {DO_NOT_REPEAT}"
         case State.OUTCOME_UNKNOWN:
-            return "Sent, not confirmed", f"We are checking. {DO_NOT_REPEAT}{wish}"
+            return "Sent, not confirmed", f"We are checking. {DO_NOT_REPEAT}"
         case State.NEEDS_REVIEW if operation.may_have_landed:
             arrived = " A receipt has arrived, for the reviewer to confirm." if operation.receipt_arrived else ""
-            return "With the duty reviewer", f"May have been received. {DO_NOT_REPEAT}{arrived}{wish}"
+            return "With the duty reviewer", f"May have been received. {DO_NOT_REPEAT}{arrived}"
         case State.NEEDS_REVIEW:
             return "With the duty reviewer", "Not sent."
         case State.CONFIRMED if not operation.request_id:
-            return "Received", "This service gives no request number, and reports no progress."
+            return (
+                "Received",
+                "The service took it without giving a request number, so its progress cannot be followed here.",
+            )
         case State.CONFIRMED:
-            on_word = operation.confirmed_by == ConfirmedBy.REVIEWER
-            return f"Received as {operation.request_id}", "Confirmed by a reviewer, without a receipt." * on_word
+            return _received(operation)
         case State.REJECTED:
             return "Refused, nothing was created", f"The service said: {operation.refusal}" * bool(operation.refusal)
         case State.CANCELLED:
-            return "Cancelled, never sent", ""
+            return "Cancelled, never sent", Reason.REPLACED.sentence * (operation.failed_check == Reason.REPLACED)
         case State.CLOSED:
             return "Closed by a reviewer", _CLOSED[ClosedAs(operation.closed_as)]
 
 
+def _received(operation: Described) -> tuple[str, str]:
+    if operation.withdrawn_at:
+        return f"Withdrawn at the service, as {' and '.join(operation.withdrawn_ids)}", _NOT_UNDONE
+    standing = [one for one in (operation.request_id, *operation.receipt_ids) if one not in operation.withdrawn_ids]
+    headline = f"Received as {next(iter(standing), operation.request_id)}"
+    if missing := operation.photos - operation.photos_confirmed:
+        headline += f"; {missing} of {operation.photos} photo{'s' * (operation.photos > 1)} not confirmed"
+    details = [_ON_WORD] * (operation.confirmed_by == ConfirmedBy.REVIEWER)
+    return headline, " ".join(details + [f"The duplicate {one} was withdrawn." for one in operation.withdrawn_ids])
+
+
+def _step_words(step: Described) -> tuple[str, str]:
+    action = Action(step.action)
+    name = f"{action.label} of {step.target}" if action == Action.WITHDRAW else action.label
+    why = Reason(step.failed_check).sentence if step.failed_check else ""
+    doubt = "It may or may not have gone to the caller." if action == Action.EMAIL else "May have been received."
+    match State(step.state):
+        case State.READY if step.waiting:
+            return f"{name} waiting", "It will not be sent until the request itself is confirmed."
+        case State.READY:
+            return f"{name} not sent yet", ""
+        case State.DISPATCHED:
+            return f"{name} sent, waiting for the reply", ""
+        case State.OUTCOME_UNKNOWN:
+            checking = doubt if action == Action.EMAIL else "We are checking."
+            return f"{name} sent, not confirmed", f"{checking} Do not send it again."
+        case State.NEEDS_REVIEW if step.may_have_landed:
+            return f"{name} with the duty reviewer", f"{doubt} Do not send it again."
+        case State.NEEDS_REVIEW:
+            return f"{name} with the duty reviewer", f"Not sent. {Reason(step.held_reason).sentence}"
+        case State.CONFIRMED if step.confirmed_by == ConfirmedBy.REVIEWER:
+            return f"{name} confirmed", _ON_WORD
+        case State.CONFIRMED:
+            return _STEP_DONE[action].format(step.request_id), ""
+        case State.REJECTED:
+            who = "mail server" if action == Action.EMAIL else "service"
+            return f"{name} refused", f"The {who} said: {step.refusal}" * bool(step.refusal)
+        case State.CANCELLED:
+            handed_back = action == Action.AMEND and step.failed_check == Reason.NOTHING_CREATED
+            return f"{name} cancelled, never sent", why + " The correction is handed back as a draft." * handed_back
+        case State.CLOSED:
+            return f"{name} closed by a reviewer", _CLOSED[ClosedAs(step.closed_as)]
+
+
+_ON_WORD = "Confirmed by a reviewer, without a receipt."
+_NOT_UNDONE = "Work that was done before then is not undone."
+_STEP_DONE = {
+    Action.AMEND: "Correction received for {}",
+    Action.ATTACH: "Photo attached to {}",
+    Action.WITHDRAW: "Withdrawal of {} confirmed by the service",
+    Action.EMAIL: "E-mail accepted by the mail server",
+}
 _CLOSED = {
     ClosedAs.PROVEN_ABSENT: "It was found not created, and that is proven.",
     ClosedAs.NOT_CREATED: "It was found not created. That is the reviewer's finding, not proof.",
@@ -111,7 +189,11 @@ def _news(operation: Described) -> str:
     news = []
     numbers = " and ".join(operation.receipt_ids)
     # This outlasts the hold: acknowledging a receipt does not make "nothing was created" true again.
-    if operation.receipt_arrived and operation.state != State.CONFIRMED:
+    if operation.withdrawn_at and operation.state != State.CONFIRMED:
+        news.append(f"The service had this request after all, as {numbers}, and it has been withdrawn.")
+    elif operation.receipt_arrived and operation.state != State.CONFIRMED and operation.action != Action.CREATE:
+        news.append("A receipt shows that this arrived after all. Do not send it again.")
+    elif operation.receipt_arrived and operation.state != State.CONFIRMED:
         news.append(f"The service has this request after all{f', as {numbers}' * bool(numbers)}. {DO_NOT_REPEAT}")
     elif operation.held_reason:
         news.append(Reason(operation.held_reason).sentence)

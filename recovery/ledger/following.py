@@ -1,0 +1,70 @@
+"""Keeps a request and its steps in step. It runs in the transaction that changes either."""
+
+from typing import TYPE_CHECKING
+
+from recovery.rules import steps
+from recovery.rules.reasons import Reason
+from recovery.rules.states import FINAL, Action, State
+from recovery.rules.steps import Move
+
+if TYPE_CHECKING:
+    from recovery.ledger.batch import Batch, Entry
+
+
+def follow_through(batch: "Batch") -> None:
+    """A request with no steps costs nothing here."""
+    for entry in list(batch.entries.values()):
+        operation = entry.operation
+        if operation.parent_id and operation.state in FINAL:
+            _tell_request(entry)
+        elif operation.steps_waiting and (operation.state in FINAL or operation.cancel_requested):
+            for step in batch.enter(batch.operations().filter(parent=operation, waiting=True, settled_at=None)):
+                take_turn(step, entry)
+            operation.steps_waiting = operation.state not in FINAL
+
+
+def take_turn(entry: "Entry", request: "Entry") -> None:
+    """Start, cancel or hold a waiting step, as the rules say."""
+    step, parent = entry.operation, request.operation
+    turn = steps.turn(entry.facts, request.facts, numbered=bool(parent.request_id))
+    if turn.move == Move.WAIT or step.state in FINAL or not step.waiting:
+        return
+    if turn.move == Move.START:
+        step.waiting, step.target = False, parent.request_id
+        if step.action == Action.AMEND and step.target_version is None and steps.has_versions(step.terms):
+            step.target_version = steps.FIRST_VERSION if parent.version is None else parent.version
+        entry.apply(turn.reason)
+        if not entry.attempts and request.came_in_as not in FINAL and steps.may_be_forgotten(request.facts):
+            entry.hold(Reason.RESTORED, attempt=entry.add_forgotten_write())
+    elif turn.move == Move.CANCEL and not step.may_have_landed:
+        step.failed_check = turn.reason
+        entry.release()
+        entry.apply(turn.reason, step.cancel)
+    elif step.failed_check != turn.reason:
+        step.failed_check = turn.reason
+        entry.hold(turn.reason)
+
+
+def _tell_request(entry: "Entry") -> None:
+    step, ended_now = entry.operation, entry.came_in_as not in FINAL
+    assert step.parent_id is not None
+    if step.action == Action.WITHDRAW:
+        _end_withdrawal(entry, entry.batch.entry(step.parent_id), ended_now=ended_now)
+    elif ended_now and step.state == State.CONFIRMED and step.action == Action.ATTACH:
+        entry.batch.entry(step.parent_id).operation.photos_confirmed += 1
+    elif ended_now and step.state == State.CONFIRMED and step.action == Action.AMEND and step.version is not None:
+        entry.batch.entry(step.parent_id).operation.version = step.version
+
+
+def _end_withdrawal(entry: "Entry", request: "Entry", *, ended_now: bool) -> None:
+    """However it ended, the request's own case stays open for a reviewer to acknowledge."""
+    step, parent = entry.operation, request.operation
+    if ended_now:
+        parent.withdrawing = ""
+    if step.state == State.CONFIRMED or step.receipt_arrived:
+        if step.target not in parent.withdrawn_ids:
+            parent.withdrawn_ids = [*parent.withdrawn_ids, step.target]
+            parent.withdrawn_at = None if parent.standing_ids else entry.batch.now
+            request.hold(Reason.WITHDRAWN, note=step.target)
+    elif ended_now:
+        request.hold(Reason.WITHDRAWAL_FAILED, note=step.target)

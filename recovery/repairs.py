@@ -1,0 +1,80 @@
+"""Reads a confirmed request's progress from its provider. Streetdesk displays it, and changes nothing there."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import F, Q
+
+from recovery import clock, providers
+from recovery.errors import NotAllowedNow
+from recovery.models import Operation, RepairStatus
+from recovery.providers.calls import ProviderRequest, Unavailable
+from recovery.rules import repairs
+from recovery.rules.payload import clean_text
+from recovery.rules.reasons import Reason
+from recovery.rules.states import Action, State
+
+READS_PER_RUN = 20
+
+
+def is_readable(operation: Operation) -> bool:
+    return operation.action == Action.CREATE and operation.state == State.CONFIRMED and bool(operation.request_id)
+
+
+def present(operation: Operation, request_id: str) -> ProviderRequest:
+    """One of the operation's requests, as the provider has it now. Raises Unavailable."""
+    provider = operation.provider
+    if not provider.switches.get(organization=operation.organization_id).lookups:
+        raise Unavailable(Reason.LOOKUPS_OFF.sentence)
+    terms = provider.terms
+    if not connection.in_atomic_block:
+        connection.close()  # back to the pool while the call is under way
+    found = providers.protocol_of(terms).read_request(terms, request_id)
+    if found is None:
+        raise Unavailable(f"The service shows no request {request_id}.")
+    if found.request_id != request_id:
+        raise Unavailable("The service answered about another request.")
+    return found
+
+
+def read(operation: Operation) -> RepairStatus:
+    """A read that fails keeps the last status, and says why there is no newer one."""
+    if not is_readable(operation):
+        raise NotAllowedNow("Only a confirmed request with a number has a repair status.")
+    assert operation.settled_at is not None
+    now = clock.now()
+    RepairStatus.objects.get_or_create(operation=operation)
+    row = RepairStatus.objects.filter(operation=operation)
+    # Taking the turn first keeps several people, or several schedulers, from asking at once.
+    not_just_asked = Q(asked_at=None) | Q(asked_at__lte=now - repairs.SHORTEST_GAP)
+    if row.filter(not_just_asked).update(asked_at=now, next_read_at=repairs.next_read(operation.settled_at, now)):
+        try:
+            found = present(operation, operation.request_id)
+        except Unavailable as error:
+            row.update(trouble=str(error))
+        else:
+            status = clean_text(found.status)[:200]
+            row.filter(asked_at=now).update(
+                status=status, is_closed=repairs.is_closed(status), version=found.version, read_at=now, trouble=""
+            )
+    return row.get()
+
+
+def read_due() -> None:
+    """A few open requests, while they can still hold up a new report. A provider in trouble is left alone."""
+    now = clock.now()
+    due = Operation.objects.filter(
+        Q(repair=None) | Q(repair__is_closed=False, repair__next_read_at__lte=now),
+        action=Action.CREATE,
+        state=State.CONFIRMED,
+        withdrawn_at=None,
+        settled_at__range=(now - timedelta(days=settings.ALREADY_REPORTED_DAYS), now - repairs.FIRST_READ),
+        provider__probe_at=None,
+        provider__switches__organization=F("organization"),
+        provider__switches__lookups=True,
+    ).exclude(request_id="")
+    troubled = set()
+    for operation in due.order_by(F("repair__asked_at").asc(nulls_first=True), "settled_at")[:READS_PER_RUN]:
+        if operation.provider_id not in troubled and read(operation).trouble:
+            troubled.add(operation.provider_id)

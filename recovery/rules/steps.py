@@ -1,0 +1,71 @@
+"""A step is an operation that depends on a request. These rules say when it may start."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from recovery.rules.contract import Terms
+from recovery.rules.facts import Facts
+from recovery.rules.reasons import Reason
+from recovery.rules.states import FINAL, Action, AttemptKind, State
+
+# A request's version until a receipt says otherwise. A wrong guess costs a new approval, never a wrong write.
+FIRST_VERSION = 1
+
+
+class Move(Enum):
+    WAIT = auto()
+    START = auto()
+    CANCEL = auto()
+    HOLD = auto()
+
+
+@dataclass(frozen=True)
+class Turn:
+    move: Move
+    reason: Reason
+
+
+def offered(terms: Terms, action: Action) -> bool:
+    offers = terms.offers
+    if action in (Action.CREATE, Action.EMAIL):
+        return True
+    if terms.protocol == "open311":
+        return action == Action.AMEND and offers.updates
+    return {Action.AMEND: offers.amendments, Action.ATTACH: offers.attachments}.get(action, offers.withdrawals)
+
+
+def has_versions(terms: Terms) -> bool:
+    return terms.protocol == "intake-v1"
+
+
+def terms_for(terms: Terms, action: Action) -> Terms:
+    """What a provider promises says nothing of the mail server, so an e-mail is sent once."""
+    return terms.model_copy(update={"offers": type(terms.offers)()}) if action == Action.EMAIL else terms
+
+
+def turn(step: Facts, request: Facts, *, numbered: bool) -> Turn:
+    """What becomes of a waiting step, given what is known of its request."""
+    is_correction = step.action == Action.AMEND
+    # A reviewer who acknowledges a request that was created despite the wish has chosen to keep it.
+    unwanted = request.cancel_requested and (request.held or request.state != State.CONFIRMED)
+    if request.nothing_created:
+        return Turn(Move.CANCEL, Reason.NOTHING_CREATED)
+    if unwanted and not is_correction:
+        return Turn(Move.CANCEL, Reason.REQUEST_UNWANTED)
+    if request.state not in FINAL:
+        return Turn(Move.WAIT, Reason.SUBMITTED)
+    if request.state != State.CONFIRMED:
+        # It may exist, so a correction can be neither sent nor handed back as a new report.
+        return Turn(Move.HOLD if is_correction else Move.CANCEL, Reason.REQUEST_UNCONFIRMED)
+    if not offered(step.terms, step.action):
+        return Turn(Move.HOLD if is_correction else Move.CANCEL, Reason.NOT_OFFERED)
+    if not numbered and step.action != Action.EMAIL:
+        return Turn(Move.HOLD if is_correction else Move.CANCEL, Reason.NO_REQUEST_ID)
+    if unwanted:
+        return Turn(Move.HOLD, Reason.REQUEST_UNWANTED)
+    return Turn(Move.START, Reason.REQUEST_CONFIRMED)
+
+
+def may_be_forgotten(request: Facts) -> bool:
+    """If a restore made the ledger forget sending the request, it may have forgotten sending its steps."""
+    return any(attempt.kind == AttemptKind.FORGOTTEN for attempt in request.attempts)
