@@ -109,6 +109,10 @@ class Stack:
         with redis.Redis.from_url(self.valkey.url) as client:
             client.flushall()
 
+    def wake_ups(self):
+        with redis.Redis.from_url(self.valkey.url) as client:
+            return client.llen("celery")
+
     def logs(self):
         return "\n".join(f"--- {process.log_path.name}\n{process.log}" for process in self.processes)
 

@@ -1,0 +1,5 @@
+"""For Celery's `--include`."""
+
+from tests.scenarios import stops
+
+stops.install()
