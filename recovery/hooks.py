@@ -1,5 +1,7 @@
 """Receipts that a provider pushes to us, signed by the Standard Webhooks scheme."""
 
+from contextlib import suppress
+
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
@@ -25,12 +27,13 @@ def receipt(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def _signed(request: HttpRequest, provider: Provider) -> bool:
-    try:
-        secret = credentials.secret(provider.terms.webhook_secret_env)
-        Webhook(secret).verify(request.body, dict(request.headers), json_parse=False)
-    except (credentials.MissingCredential, WebhookVerificationError, ValueError):
-        return False
-    return True
+    """The variable may hold several secrets with spaces between, so that one can be replaced without downtime."""
+    with suppress(credentials.MissingCredential):
+        for secret in credentials.secret(provider.terms.webhook_secret_env).split():
+            with suppress(WebhookVerificationError, ValueError):
+                Webhook(secret).verify(request.body, dict(request.headers), json_parse=False)
+                return True
+    return False
 
 
 def _answer(status: int, text: str) -> HttpResponse:
