@@ -41,7 +41,7 @@ class Command(BaseCommand):
     def declare(self, *, note: str, since: date | None, **_: Any) -> None:
         if since and since > timezone.localdate():
             raise CommandError(f"--since {since} is in the future.")
-        start = since and timezone.make_aware(datetime.combine(since, time.min))
+        start = timezone.make_aware(datetime.combine(since, time.min)) if since else None
         fencing.raise_fence(Cause.DECLARED, note=note, since=start)
         self.show()
 

@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ class Command(BaseCommand):
         parser.add_argument("--yes", action="store_true", help="replace the database; without it, nothing is changed")
 
     def handle(self, *args: Any, file: Path, yes: bool, **options: Any) -> None:
+        logging.getLogger("recovery.wakeups").setLevel(logging.ERROR)  # no worker runs now, so none can be woken
         with procedure.explained():
             if not yes:
                 manifest = procedure.inspect(file)
