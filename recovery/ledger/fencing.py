@@ -80,7 +80,7 @@ def recognize(batch: Batch, entries: list[Entry]) -> None:
         entry = unsent[receipt.operation_id]
         operation = entry.operation
         if operation.state == State.READY:
-            attempt = _add_forgotten_write(entry)
+            attempt = entry.add_forgotten_write()
             entry.apply(Reason.SENT_BEFORE_RESTORE, partial(operation.send, batch.now), attempt=attempt)
         if receipt.operation_id == operation.reference:
             # Open311 keeps no hash, so only a reviewer can tell whether the forgotten request said the same.
@@ -97,27 +97,7 @@ def _hold_unsettled(provider_id: int) -> None:
     for start in range(0, len(ids), CHUNK):
         with locked(provider_id, wake=False) as batch:
             for entry in batch.enter(batch.operations().filter(pk__in=ids[start : start + CHUNK])):
-                entry.hold(Reason.RESTORED, attempt=_add_forgotten_write(entry))
-
-
-def _add_forgotten_write(entry: Entry) -> Attempt:
-    """Stands for whatever the lost ledger sent: at any time since the operation began, up to a call under way now.
-
-    As a write with an unknown outcome it forbids "never sent" and voids earlier proofs of absence by the usual rules.
-    """
-    operation, batch = entry.operation, entry.batch
-    attempt = Attempt(
-        operation=operation,
-        provider=batch.provider,
-        number=len(entry.attempts) + 1,
-        kind=AttemptKind.FORGOTTEN,
-        claimed_at=entry.attempts[-1].claimed_at if entry.attempts else operation.created_at,
-        lease_ends_at=batch.now + operation.contract.terms.lease,
-    )
-    attempt.record(Outcome.UNKNOWN, Reason.RESTORED, batch.now, None)
-    entry.attempts.append(attempt)
-    batch.add(attempt)
-    return attempt
+                entry.hold(Reason.RESTORED, attempt=entry.add_forgotten_write())
 
 
 def _doubt_since(cause: Cause) -> datetime:

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.utils import timezone
 
+from portal.backups import procedure
 from recovery.errors import Refusal
 from recovery.ledger import fencing
 from recovery.restore import comparing, reconciliation, standing
@@ -25,8 +26,8 @@ class Command(BaseCommand):
         down.add_argument("--anyway", action="store_true", help="even if a provider could not be read; needs --note")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
-        fencing.notice_move()
-        try:
+        with procedure.explained():
+            fencing.notice_move()
             if action == "raise":
                 self.declare(**options)
             elif not standing.is_fenced():
@@ -35,8 +36,6 @@ class Command(BaseCommand):
                 self.show()
             else:
                 self.lift(**options)
-        except Refusal as refusal:
-            raise CommandError(f"The fence stays up. {refusal}") from None
 
     def declare(self, *, note: str, since: date | None, **_: Any) -> None:
         if since and since > timezone.localdate():
@@ -61,5 +60,8 @@ class Command(BaseCommand):
             and input("\nLift the fence? [y/N] ").lower() not in ("y", "yes")
         ):
             raise CommandError("The fence stays up.")
-        reconciliation.lift(seen=seen.fingerprint, actor=None, note=note, anyway=anyway)
+        try:
+            reconciliation.lift(seen=seen.fingerprint, actor=None, note=note, anyway=anyway)
+        except Refusal as refusal:
+            raise CommandError(f"The fence stays up. {refusal}") from None
         self.stdout.write("\nThe fence is lifted. New requests are sent; held ones stay with the reviewers.")
