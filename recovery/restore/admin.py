@@ -21,7 +21,7 @@ class LiftForm(forms.Form):
     note = forms.CharField(
         label="What you checked",
         max_length=NOTE_LIMIT,
-        widget=forms.Textarea({"rows": 3, "class": "vLargeTextField"}),
+        widget=forms.Textarea({"rows": 4, "cols": 34}),
         error_messages={"required": "Write what you checked."},
     )
     anyway = forms.BooleanField(label="Lift it although a provider's records have not been read", required=False)
