@@ -1,20 +1,17 @@
 """Imports an asset register."""
 
-import hashlib
-import re
 from typing import Any
 
 from django.db import connection
 from django.utils import timezone
 
-from intake.imports import cells, names, plausibility, positions
-from intake.imports.columns import Columns, flag
+from intake.imports import cells, names, plausibility, positions, references
+from intake.imports.columns import Columns
 from intake.imports.coordinates import Point, kilometres
 from intake.imports.kinds import Kind, match_stored, settle_repeats
-from intake.imports.options import BadFile, BadRow
+from intake.imports.options import BadFile
 from intake.imports.report import Entry, Result, listed, plural, quote
 from intake.models import Asset
-from recovery.rules.payload import REFERENCE_ALPHABET
 
 LONGEST = {name: Asset._meta.get_field(name).max_length or 0 for name in ("reference", "description", "street")}  # type: ignore[union-attr]
 DEFAULTS = {"description": "", "street": "", "latitude": None, "longitude": None, "is_active": True}
@@ -32,7 +29,7 @@ class Assets(Kind):
     teaches_assistant = False  # it reads the register as it stands
     usual_names = frozenset(
         (*names.REFERENCE, *names.DESCRIPTION, *names.DETAILS, *names.STREET, *names.ACTIVE, *names.ROW_NUMBERS)
-    ) | {*names.COORDINATES, *names.POINT}
+    ) | {*names.COORDINATES, *names.POINT, *names.NOTES}
 
     def knows(self, name: str) -> bool:
         return super().knows(name) or (len(names.words(name)) <= 3 and names.suggests_an_id(name))
@@ -43,7 +40,7 @@ class Assets(Kind):
         columns.recognize("active", names.ACTIVE)
         self._choose_reference()
         columns.recognize("description", names.DESCRIPTION)
-        columns.chosen.setdefault("description", columns.named(names.DETAILS))
+        columns.chosen.setdefault("description", columns.named(names.DETAILS) or columns.named(names.NOTES))
 
         texts = [columns.values(field) for field in ("description", "street", "active")]
         entries = list(self.entries(columns, columns.values("reference", "-"), *texts, self.positions.cells()))
@@ -52,39 +49,12 @@ class Assets(Kind):
         return entries
 
     def _choose_reference(self) -> None:
-        columns, rows = self.columns, len(self.columns.table.rows)
-        if self.options.reference_from_position:
-            if columns["reference"] or not self.positions.fields:
-                raise BadFile("References can be made from positions only with position columns and no id column.")
+        if not self.options.reference_from_position:
+            references.choose_column(self.columns, report=self.report, has_positions=bool(self.positions.fields))
+        elif self.columns["reference"] or not self.positions.fields:
+            raise BadFile("References can be made from positions only with position columns and no id column.")
+        else:
             self.report.notes.append("Each reference is made from the position, so an asset that moves is a new one.")
-            return
-        if columns["reference"]:
-            return
-        plain = columns.named(names.REFERENCE)
-        others = [name for name in columns.free() if name not in plain and names.suggests_an_id(name)]
-        varied = [name for name in plain + others if names.key(name) == "id" or 2 * columns.distinct(name) > rows]
-        # "Asset ID" beats "Unit no", but a bare "id" is as likely as either.
-        likely = [name for name in varied if name in plain or names.key(name) == "id"]
-        likely = (likely if set(likely) & set(plain) else varied) or plain
-        if len({tuple(columns.table.column(name)) for name in likely}) == 1:
-            columns.chosen["reference"] = likely[:1]
-            return
-        if likely:
-            message = f"Several columns could be the asset's id. {columns.id_candidates(likely)} Choose one."
-            raise BadFile(message, flag("reference"))
-        message = "No column is clearly the asset's id. "
-        header = columns.table.header
-        if not any(map(self.knows, header)):
-            message += f"No name in the header is known ({listed(header)}); is the header missing? "
-        if blank := [name for name in header if names.suggests_an_id(name) and not columns.distinct(name)]:
-            message += f"Every row is blank in {listed(blank)}. "
-        if numbers := columns.named(names.ROW_NUMBERS):
-            message += f"A mapping program may renumber {listed(numbers)} at each export. "
-        message += columns.id_candidates(numbers)
-        if self.positions.fields:
-            message += " Choose a column, or have references made from the positions."
-            raise BadFile(message, f"{flag('reference')}, or --reference-from-position")
-        raise BadFile(f"{message} Choose a column.", flag("reference"))
 
     def fill(self, entry: Entry, *row: Any) -> None:
         reference, description, street, active, position = row
@@ -97,7 +67,7 @@ class Assets(Kind):
             point = self.positions.read(position, entry)
             entry.values["latitude"], entry.values["longitude"] = point or (None, None)
             if self.options.reference_from_position:
-                entry.key = self._prefixed(_reference_at(point))
+                entry.key = self._prefixed(references.at(point))
         if active:
             entry.values["is_active"] = cells.is_active(active)
 
@@ -124,7 +94,7 @@ class Assets(Kind):
         self.stored: dict[str, dict[str, Any]] = {row["reference"]: row for row in rows}
         match_stored(entries, self.stored)
         absent = self.stored.keys() - {entry.key for entry in entries}
-        padded = {_unpadded(key): key for key in absent}
+        padded = {references.unpadded(key): key for key in absent}
         for entry in entries:
             if entry.result == Result.UPDATED:
                 before, after = _point(self.stored[entry.key]), _point(entry.values)
@@ -132,7 +102,7 @@ class Assets(Kind):
                     entry.warn(f"It moves by {moved:,.1f} km. Does another register use the same reference?")
                 elif before and not after and self.positions.fields:
                     entry.warn("It loses its position.")
-            elif entry.result == Result.NEW and padded and (twin := padded.get(_unpadded(entry.key))):
+            elif entry.result == Result.NEW and padded and (twin := padded.get(references.unpadded(entry.key))):
                 doubt = f"The register has {quote(twin)}, which differs only in its zeros."
                 if any(entry.values.values()) and entry.values.items() <= self.stored[twin].items():
                     entry.reject(f"{doubt} The details are the same, so a spreadsheet has changed the reference.")
@@ -153,16 +123,3 @@ class Assets(Kind):
 def _point(values: dict[str, Any]) -> Point | None:
     latitude, longitude = values.get("latitude"), values.get("longitude")
     return None if latitude is None or longitude is None else (latitude, longitude)
-
-
-def _unpadded(reference: str) -> str:
-    return re.sub(r"^0+(?=\d)|(?<=\d)\.0$", "", reference)
-
-
-def _reference_at(point: Point | None) -> str:
-    """The same for the same spot, to a tenth of a metre. Stored references depend on every step here."""
-    if not point:
-        raise BadRow("It has no position to make a reference from.")
-    digest = hashlib.sha256(f"{point[0]:.6f} {point[1]:.6f}".encode()).digest()
-    letters = "".join(REFERENCE_ALPHABET[byte % len(REFERENCE_ALPHABET)] for byte in digest[:10])
-    return f"{letters[:5]}-{letters[5:]}"

@@ -14,6 +14,7 @@ MOST_CANDIDATES = 8
 class Columns:
     def __init__(self, table: Table, given: dict[str, list[str]]) -> None:
         self.table = table
+        self._filled = [name for name in table.header if any(table.column(name))]
         self.chosen = {field: [self._find(name) for name in columns] for field, columns in given.items()}
 
     def __getitem__(self, field: str) -> list[str]:
@@ -30,13 +31,13 @@ class Columns:
     def free(self) -> list[str]:
         """The columns that hold something and have no field yet."""
         used = {name for columns in self.chosen.values() for name in columns}
-        return [name for name in self.table.header if name not in used and any(self.table.column(name))]
+        return [name for name in self._filled if name not in used]
 
     def named(self, usual: Sequence[str]) -> list[str]:
-        used = {name for columns in self.chosen.values() for name in columns}
-        found = [name for name in self.table.header if names.key(name) in usual and name not in used]
-        filled = [name for name in found if any(self.table.column(name))]
-        return sorted(filled, key=lambda name: usual.index(names.key(name)))
+        """The free columns with one of these names, best first; failing those, with a name much like one."""
+        found = [name for name in self.free() if names.is_one_of(name, usual)]
+        exact = [name for name in found if names.key(name) in usual]
+        return sorted(exact, key=lambda name: usual.index(names.key(name))) or found
 
     def recognize(self, field: str, usual: Sequence[str], *, only: bool = False) -> None:
         """Take the most usual name. With `only`, a second candidate that says something else is a refusal."""

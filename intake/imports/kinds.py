@@ -25,7 +25,7 @@ class Kind(ABC):
         self.organization, self.options, self.report, self.progress = organization, options, report, progress
 
     def knows(self, name: str) -> bool:
-        return names.key(name) in self.usual_names
+        return names.is_one_of(name, self.usual_names)
 
     @abstractmethod
     def read(self, columns: Columns) -> list[Entry]:

@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
+
+_COORDINATE_WORDS = {"lat", "latitude", "lon", "long", "lng", "longitude", "easting", "northing"}
 
 
 def words(name: str) -> list[str]:
@@ -16,24 +19,36 @@ def key(name: str) -> str:
     return "".join(words(name))
 
 
+def is_one_of(name: str, usual: Collection[str]) -> bool:
+    """`stop_lat` and `Site Easting` are coordinates too."""
+    parts = words(name)
+    qualified = len(parts) == 2 and parts[0] not in _COORDINATE_WORDS and parts[1] in _COORDINATE_WORDS
+    return "".join(parts) in usual or (qualified and parts[1] in usual)
+
+
 def _keys(names: str) -> tuple[str, ...]:
     return tuple(key(name) for name in names.split(","))
 
 
-# Where a file has several of a field's names, the earliest here wins.
+# Where a file has several of a field's names, the earliest here wins. Shapefiles cut names to ten characters.
 REFERENCE = _keys(
     "reference, ref, ref no, reference no, reference number, asset, asset id, asset ref, asset reference, asset no,"
-    "asset number, asset num, asset code, asset tag, central asset id, unique id, unique ref, unique reference"
+    "asset number, asset num, asset numb, asset code, asset tag, central asset id, unique id, unique ref, unique reference"
 )
-DESCRIPTION = _keys("description, desc, descr, asset description, beschreibung, bezeichnung, descripcion, omschrijving")
+DESCRIPTION = _keys(
+    "description, descriptio, desc, descr, asset description, beschreibung, bezeichnung,descripcion, omschrijving"
+)
 DETAILS = _keys(
     "name, asset name, type, asset type, feature type, unit type, item type, bin type, column type, category, kind,"
     "common name, species, tree species, species name, latin name, scientific name, botanical name, typ, art, baumart,"
-    "location, location description, location details, position, details, notes, note, comments, comment, remarks"
+    "location, location description, location details, position, details,"
+    "common nam, scientific, location d"
 )
+NOTES = _keys("notes, note, comments, comment, remarks")
 STREET = _keys(
-    "street, street name, road, road name, st name, on street, thoroughfare, street address, address, full address,"
-    "address 1, address line 1, site name, site, strasse, strassenname, rue, calle, straat, straatnaam, adresse"
+    "street, street name, street nam, road, road name, st name, on street, thoroughfare, street address, address,"
+    "full address, address 1, address line 1, site name, site, strasse, strassenname, rue, calle, straat, straatnaam,"
+    "adresse"
 )
 ACTIVE = _keys("active, is active, in service, in use")
 LATITUDE = _keys(

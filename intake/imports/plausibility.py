@@ -42,12 +42,15 @@ def check(
     if len(points) >= 10 and all(round(part, 2) == part for point in points for part in point):
         report.warnings.append("No position has more than two decimals, so each may be several streets out.")
     if len(points) >= 3:
-        _check_strays(placed, centre)
+        _check_spread(placed, centre, report)
 
 
-def _check_strays(placed: list[tuple[Entry, Point]], centre: Point) -> None:
+def _check_spread(placed: list[tuple[Entry, Point]], centre: Point, report: Report) -> None:
     distances = [kilometres(point, centre) for _, point in placed]
-    reach = max(NEARBY, 10 * median(distances))
+    usual = median(distances)
+    if usual > 10 * NEARBY:
+        report.warnings.append(f"Half of the positions are over {usual:,.0f} km from the middle. Are they degrees?")
+    reach = max(NEARBY, 10 * usual)
     for (entry, (north, east)), away in zip(placed, distances, strict=True):
         if away <= reach:
             continue

@@ -69,9 +69,13 @@ def _splittings(data: bytes, encoding: str) -> list[Sheet]:
         encodings = [codecs.lookup(encoding).name] if encoding else _ENCODINGS
     except (LookupError, ValueError):
         raise BadFile(f"There is no encoding called “{encoding}”. Examples are cp1250 and mac-roman.") from None
-    match = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10, preemptive_behaviour=False).best()
+    # Judged on a few bytes, the first encoding that decodes the whole file wins. Judged on how the text looks,
+    # UTF-8 that is mostly numbers loses to Windows-1252.
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=encodings, steps=1, chunk_size=4, threshold=10, preemptive_behaviour=False
+    ).best()
     text = str(match).rstrip("\x1a\0")
-    if match is None or "\0" in text[:200]:
+    if match is None or "\0" in text[:4]:
         expected = encoding or "UTF-8, UTF-16 or Windows-1252"
         raise BadFile(f"This is not text in {expected}. Save it as CSV UTF-8, or name its encoding.", "--encoding NAME")
     if _MARKUP.match(text):
