@@ -17,6 +17,7 @@ from recovery.rules.wording import Dispatch
 
 # The database keeps "does not apply" as an empty string, and the API as null.
 _OR_NULL = BeforeValidator(lambda value: value or None)
+Version = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 class ApiRequest(HttpRequest):

@@ -1,0 +1,86 @@
+"""The API's routes for corrections, photos and repair status."""
+
+import uuid
+from datetime import datetime
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from ninja import File, Router, Status, UploadedFile
+from pydantic import Field, StrictBool
+
+from intake.api import Key, idempotency_key
+from intake.steps import corrections, photos
+from intake.steps.corrections import Changes
+from recovery import ledger, queries, repairs, schemas
+from recovery.models import Operation, RepairStatus
+from recovery.schemas import ApiRequest, OperationOut, Row, Version
+
+router = Router()
+
+
+class AmendmentIn(Changes):
+    version: Version | None = Field(
+        default=None, description="The service's version that you saw. Left out: the one in our latest receipt."
+    )
+    separate_problem: StrictBool = False
+    as_note: StrictBool = Field(default=False, description="Where the service takes no amendments, tell a reviewer.")
+
+
+class PhotoOut(Row):
+    id: uuid.UUID
+    sha256: str
+    width: int
+    height: int
+
+
+class RepairOut(Row):
+    status: str
+    is_closed: bool
+    version: int | None
+    read_at: datetime | None
+    trouble: str = Field(description="Why the latest read gave no status.")
+
+
+@router.post("/operations/{uuid:operation_id}/amendments", response={202: OperationOut})
+def amend_operation(request: ApiRequest, operation_id: uuid.UUID, body: AmendmentIn, key: Key = "") -> Any:
+    operation = corrections.correct_with_key(
+        access=request.auth,
+        operation=_operation(request, operation_id),
+        key=idempotency_key(key),
+        changes=body,
+        version=body.version,
+        separate_problem=body.separate_problem,
+        as_note=body.as_note,
+    )
+    return Status(202, schemas.summary(operation))
+
+
+@router.post("/operations/{uuid:operation_id}/send-again", response={202: OperationOut})
+def send_step_again(request: ApiRequest, operation_id: uuid.UUID) -> Any:
+    step = ledger.send_again(access=request.auth, operation=_operation(request, operation_id))
+    return Status(202, schemas.summary(step))
+
+
+@router.get("/operations/{uuid:operation_id}/repair-status", response=RepairOut)
+def last_repair_status(request: ApiRequest, operation_id: uuid.UUID) -> Any:
+    return RepairStatus.objects.filter(operation=_operation(request, operation_id)).first() or RepairStatus()
+
+
+@router.post("/operations/{uuid:operation_id}/repair-status", response=RepairOut)
+def read_repair_status(request: ApiRequest, operation_id: uuid.UUID) -> Any:
+    return repairs.read(_operation(request, operation_id))
+
+
+@router.post("/drafts/{uuid:draft_id}/photos", response={201: PhotoOut})
+def add_photo(request: ApiRequest, draft_id: uuid.UUID, photo: File[UploadedFile]) -> Any:
+    return Status(201, photos.add(access=request.auth, draft_id=draft_id, uploads=[photo])[0])
+
+
+@router.delete("/drafts/{uuid:draft_id}/photos/{uuid:photo_id}", response={204: None})
+def remove_photo(request: ApiRequest, draft_id: uuid.UUID, photo_id: uuid.UUID) -> Any:
+    photos.remove(access=request.auth, draft_id=draft_id, photo_id=photo_id)
+    return Status(204, None)
+
+
+def _operation(request: ApiRequest, operation_id: uuid.UUID) -> Operation:
+    return get_object_or_404(queries.operations(request.auth), pk=operation_id)

@@ -1,0 +1,134 @@
+"""Corrects a submitted request. The page and the API both come through here."""
+
+import uuid
+from typing import Any
+
+from django.db import transaction
+from pydantic import BaseModel, ConfigDict, Field
+
+from intake import reports
+from intake.models import Caller, Place
+from intake.reports import Report, Text
+from intake.steps import handing_back, lineage, present
+from intake.steps.models import OpenCorrection
+from recovery import ledger
+from recovery.authority.access import Access
+from recovery.authority.models import Role, Scope
+from recovery.errors import Forbidden, Invalid, NotAllowedNow, Stale
+from recovery.ledger.correcting import latest_version_of, obstacle_to_correcting
+from recovery.models import Operation
+from recovery.rules import payload
+from recovery.rules.states import Action
+
+# The parts of a payload that each part of a report gives rise to.
+FROZEN_AS = {
+    "description": ["description"],
+    "asset": ["asset", "asset_description", "location"],
+    "category": ["category", "category_name", "attributes"],
+    "attributes": ["attributes"],
+    "address": ["location"],
+    "latitude": ["location"],
+    "longitude": ["location"],
+}
+_EMPTY: dict[str, Any] = {"location": {}, "attributes": {}}
+
+
+class Changes(BaseModel):
+    """What is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    asset: Text = ""
+    category: Text = ""
+    description: Text = ""
+    address: Text = ""
+    latitude: float | None = Field(default=None, ge=-90, le=90)
+    longitude: float | None = Field(default=None, ge=-180, le=180)
+    attributes: dict[Text, Text | list[Text]] = {}
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(include=set(FROZEN_AS), exclude_unset=True)
+
+
+def correct_with_key(
+    *,
+    access: Access,
+    operation: Operation,
+    key: str,
+    changes: Changes,
+    version: int | None = None,
+    seen: uuid.UUID | None = None,
+    separate_problem: bool = False,
+    as_note: bool = False,
+) -> Operation:
+    """Returns the replacement or the amendment. `seen` is the request, or its latest correction, as it was shown."""
+    access.require_grant(Role.STAFF, Scope.SUBMIT, unit=operation.unit.code, category=operation.category)
+    if separate_problem and access.token and access.token.for_agent:
+        raise Forbidden("Only a person can say that this is a separate problem.")
+    operation_id = payload.operation_id(organization_id=access.organization.pk, user_id=access.user.pk, key=key)
+    sha256 = payload.digest(payload.canonical({"corrects": str(operation.id), "changes": changes.given()}))
+    try:
+        report, correction = _prepare(access, operation, changes, sha256, seen, separate_problem, version, as_note)
+    except (Invalid, NotAllowedNow, Stale):
+        # A retry finds its own correction in the way, and must get that and not a refusal.
+        if known := ledger.accepted_before(operation_id, sha256):
+            return known
+        raise
+    with transaction.atomic():
+        result = ledger.correct(access=access, operation=operation, operation_id=operation_id, correction=correction)
+        if result.action == Action.CREATE:
+            _move_details(result, report)
+        else:
+            OpenCorrection.objects.get_or_create(operation=result)
+            handing_back.hand_back(result)
+    return result
+
+
+def _prepare(
+    access: Access,
+    request: Operation,
+    changes: Changes,
+    sha256: str,
+    seen: uuid.UUID | None,
+    separate_problem: bool,
+    version: int | None,
+    as_note: bool,
+) -> tuple[Report, ledger.Correction]:
+    if obstacle := obstacle_to_correcting(request):
+        raise NotAllowedNow(obstacle)
+    based_on, before = latest_version_of(request), present.content(request)
+    if seen not in (None, based_on.pk):
+        raise Stale("This request was corrected after you opened it. Open it again, and check what it says now.")
+    was, given = present.report(request, before), changes.given()
+    if given.get("category", was.category) != was.category:
+        given.setdefault("attributes", {})  # the old answers were to another category's questions
+    report = was.model_copy(update=given)
+    checked = reports.check(access, report)
+    asset, category = checked.asset.reference if checked.asset else "", checked.category.code
+    after = checked.content | {"asset": asset, "category": category}
+    # Only what the person touched: the register may have changed in other ways since.
+    touched = {part for name in given if getattr(report, name) != getattr(was, name) for part in FROZEN_AS[name]}
+    new_values = {
+        part: after.get(part, _EMPTY.get(part, ""))
+        for part in touched
+        if (after.get(part) or None) != (before.get(part) or None)
+    }
+    if not new_values:
+        raise Invalid({"description": "Nothing is different from what the request says already."})
+    intent = ledger.Intent(
+        unit=request.unit,
+        asset=asset,
+        category=category,
+        consequence=checked.category.consequence,
+        content=checked.content,
+        sha256=sha256,
+        separate_problem=separate_problem,
+    )
+    return report, ledger.Correction(intent, new_values, based_on, version, as_note)
+
+
+def _move_details(replacement: Operation, report: Report) -> None:
+    Caller.objects.filter(operation__in=lineage.back_from(replacement)).update(operation=replacement)
+    if replacement.body and (report.address or report.latitude is not None):
+        place = {"address": report.address, "latitude": report.latitude, "longitude": report.longitude}
+        Place.objects.get_or_create(operation=replacement, defaults=place)

@@ -1,0 +1,118 @@
+"""A draft's photos. Adding or removing one makes a new revision, so an approval covers exactly those that were seen."""
+
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from django.core.files import File
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.shortcuts import get_object_or_404
+
+from intake.models import Draft
+from intake.steps import images, lineage
+from intake.steps.images import Picture
+from intake.steps.models import Photo
+from recovery import queries
+from recovery.authority.access import Access
+from recovery.authority.models import Role, Scope
+from recovery.errors import Invalid, NotAllowedNow
+from recovery.models import Operation
+from recovery.rules import payload, steps
+from recovery.rules.states import Action
+
+MOST_PHOTOS = 5
+TOO_MANY = f"A request can have {MOST_PHOTOS} photos at most."
+
+
+def add(*, access: Access, draft_id: uuid.UUID, uploads: Sequence["File[Any]"]) -> list[Photo]:
+    """Every good file is kept, even where another is refused. The same picture twice is one photo."""
+    access.require(Role.STAFF, Scope.DRAFT)
+    _open_draft(access, draft_id, Draft.objects.all())
+    if not 0 < len(uploads) <= MOST_PHOTOS:
+        raise Invalid({"photos": TOO_MANY if uploads else "Choose a photo."})
+    added, faults = [], []
+    for upload in uploads:
+        try:
+            added.append(_add(access, draft_id, images.cleaned(upload)))
+        except Invalid as fault:
+            faults.append(str(fault))
+    if faults:
+        raise Invalid({"photos": " ".join(dict.fromkeys(faults))})
+    return added
+
+
+@transaction.atomic
+def remove(*, access: Access, draft_id: uuid.UUID, photo_id: uuid.UUID) -> None:
+    access.require(Role.STAFF, Scope.DRAFT)
+    draft = _open_draft(access, draft_id, Draft.objects.select_for_update())
+    if photo := draft.photos.filter(pk=photo_id).first():
+        _delete(photo)
+        _revise(draft)
+
+
+def of(request: Operation) -> QuerySet[Photo]:
+    return Photo.objects.filter(draft__operation__in=lineage.back_from(request))
+
+
+def are_sent(draft: Draft) -> bool:
+    """Whether the provider for the draft's category takes photos. If not, they stay in Streetdesk."""
+    route = queries.route_for(draft.organization, draft.category)
+    return route is not None and steps.offered(route.provider.terms, Action.ATTACH)
+
+
+def copy(request: Operation, draft: Draft) -> None:
+    for photo in of(request):
+        with suppress(FileNotFoundError), default_storage.open(photo.path) as file:
+            _store(draft, Picture(file.read(), photo.width, photo.height))
+
+
+@transaction.atomic
+def erase(photos: QuerySet[Photo]) -> int:
+    """Rows and files, but for those that may yet be sent or that a case may need. Returns how many went."""
+    erased = 0
+    for photo in photos.select_related("draft__operation"):
+        requests = lineage.on_from(photo.draft.operation) if photo.draft.operation else []
+        related = Operation.objects.filter(Q(pk__in=[one.pk for one in requests]) | Q(parent__in=requests))
+        if not queries.unresolved(related).exists():
+            _delete(photo)
+            erased += 1
+    return erased
+
+
+@transaction.atomic
+def _add(access: Access, draft_id: uuid.UUID, picture: Picture) -> Photo:
+    draft = _open_draft(access, draft_id, Draft.objects.select_for_update())
+    if known := draft.photos.filter(sha256=payload.digest(picture.data)).first():
+        return known
+    if draft.photos.count() >= MOST_PHOTOS:
+        raise Invalid({"photos": f"{TOO_MANY} Remove one first."})
+    _revise(draft)
+    return _store(draft, picture)
+
+
+def _store(draft: Draft, picture: Picture) -> Photo:
+    photo = draft.photos.create(sha256=payload.digest(picture.data), width=picture.width, height=picture.height)
+    default_storage.save(photo.path, ContentFile(picture.data))
+    return photo
+
+
+def _delete(photo: Photo) -> None:
+    transaction.on_commit(partial(default_storage.delete, photo.path))
+    photo.delete()
+
+
+def _open_draft(access: Access, draft_id: uuid.UUID, drafts: QuerySet[Draft]) -> Draft:
+    draft = get_object_or_404(drafts, pk=draft_id, organization=access.organization, author=access.user)
+    if draft.state != Draft.OPEN:
+        raise NotAllowedNow(f"This draft was {draft.state}, so its photos cannot be changed.")
+    return draft
+
+
+def _revise(draft: Draft) -> None:
+    draft.revision += 1
+    draft.save(update_fields=["revision", "updated_at"])

@@ -1,0 +1,69 @@
+"""The steps that go with a submission: one for each photo, and one for the caller's e-mail."""
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+
+from intake.models import Caller, Draft
+from intake.steps import images, lineage
+from intake.steps.models import Photo
+from recovery import ledger
+from recovery.authority.access import Access
+from recovery.errors import Invalid
+from recovery.models import Operation, Payload
+from recovery.providers import mail
+from recovery.rules import payload, steps
+from recovery.rules.states import Action
+
+
+def add_steps(*, access: Access, draft: Draft) -> list[Operation]:
+    """In the transaction that submits the draft, so that the request is never seen without them."""
+    request = draft.operation
+    assert request is not None
+    wanted = [_attaching(request, photo) for photo in draft.photos.all()]
+    if wanted and not steps.offered(request.terms, Action.ATTACH):
+        wanted = []
+    if caller := Caller.objects.filter(draft=draft).first():
+        wanted += _confirming(request, caller)
+    return ledger.add_steps(access=access, request=request, steps=wanted) if wanted else []
+
+
+def confirm_to(*, access: Access, operation: Operation, caller: Caller) -> list[Operation]:
+    """For a caller who is added to an earlier request. One address gets one e-mail for it."""
+    wanted = _confirming(operation, caller)
+    return ledger.add_steps(access=access, request=operation, steps=wanted) if wanted else []
+
+
+def forget(caller: Caller) -> list[Operation]:
+    """Stop the caller's unsent e-mails and erase their address. Returns those that must keep it until settled."""
+    if not (caller.operation and caller.email):
+        return []
+    requests = lineage.on_from(lineage.back_from(caller.operation)[-1])
+    kept = []
+    for step in Operation.objects.filter(parent__in=requests, action=Action.EMAIL).select_related("payload"):
+        if step.content.get("to", "").casefold() == caller.email.strip().casefold():
+            stopped = ledger.stop_email(operation=step)
+            if stopped.is_unsettled or stopped.held_reason:
+                kept.append(stopped)
+            else:
+                Payload.objects.filter(operation=step).delete()
+    return kept
+
+
+def _attaching(request: Operation, photo: Photo) -> ledger.Step:
+    file = {"name": photo.name, "media_type": images.MEDIA_TYPE, "sha256": photo.sha256}
+    return ledger.Step(payload.step_id(request.id, photo.name), Action.ATTACH, {"file": file})
+
+
+def _confirming(request: Operation, caller: Caller) -> list[ledger.Step]:
+    address = caller.email.strip()
+    if not (caller.wants_email and address and mail.is_set_up()):
+        return []
+    try:
+        validate_email(address)
+    except ValidationError:
+        raise Invalid({"email": "The caller's e-mail address is not valid. Correct it, or leave it out."}) from None
+    sent = request.steps.filter(action=Action.EMAIL).select_related("payload")
+    if any(step.content.get("to", "").casefold() == address.casefold() for step in sent):
+        return []
+    content = {"to": address, "organization_name": request.organization.name}
+    return [ledger.Step(payload.step_id(request.id, f"caller-{caller.pk}"), Action.EMAIL, content)]
