@@ -31,8 +31,17 @@ def facts_of(operation: Operation, attempts: Iterable[Attempt], switches: Switch
         held=bool(operation.held_reason),
         closed_as=ClosedAs(operation.closed_as) if operation.closed_as else None,
         jitter=operation.id.int % 1000 / 1000,
+        original_exists=_has_surfaced(operation.original),
         action=Action(operation.action),
         waiting=operation.waiting,
         versioned=operation.target_version is not None,
         withdrawing=bool(operation.withdrawing),
     )
+
+
+def _has_surfaced(original: Operation | None) -> bool:
+    """Late evidence can show that an operation which was given up, and repeated, was created after all."""
+    if original is None:
+        return False
+    found = original.receipt_arrived or original.conflict_arrived or bool(original.provider_token)
+    return found or _has_surfaced(original.original)

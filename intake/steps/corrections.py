@@ -13,9 +13,9 @@ from intake.steps import handing_back, lineage, present
 from intake.steps.models import OpenCorrection
 from recovery import ledger
 from recovery.authority.access import Access
-from recovery.authority.models import Role, Scope
 from recovery.errors import Forbidden, Invalid, NotAllowedNow, Stale
 from recovery.ledger.correcting import latest_version_of, obstacle_to_correcting
+from recovery.ledger.permission import require_staff
 from recovery.models import Operation
 from recovery.rules import payload
 from recovery.rules.states import Action
@@ -62,7 +62,7 @@ def correct_with_key(
     as_note: bool = False,
 ) -> Operation:
     """Returns the replacement or the amendment. `seen` is the request, or its latest correction, as it was shown."""
-    access.require_grant(Role.STAFF, Scope.SUBMIT, unit=operation.unit.code, category=operation.category)
+    require_staff(access, operation)
     if separate_problem and access.token and access.token.for_agent:
         raise Forbidden("Only a person can say that this is a separate problem.")
     operation_id = payload.operation_id(organization_id=access.organization.pk, user_id=access.user.pk, key=key)

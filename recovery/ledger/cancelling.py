@@ -1,10 +1,11 @@
 """A cancellation is a wish. It becomes a fact only while no write may have landed."""
 
 from recovery.authority.access import Access
-from recovery.authority.models import Role, Scope
+from recovery.authority.models import Role
 from recovery.errors import NotAllowedNow
 from recovery.ledger.batch import Entry, locked_entry
 from recovery.ledger.notes import required_note
+from recovery.ledger.permission import require_reviewer, require_staff
 from recovery.models import Operation
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, State
@@ -34,12 +35,11 @@ def record_phone_report(*, access: Access, operation: Operation, note: str) -> O
 
 
 def _require_say(access: Access, operation: Operation) -> None:
-    unit, category = operation.unit.code, operation.category
-    as_staff = access.grant_for(Role.STAFF, unit=unit, category=category) or not access.is_reviewer
-    if operation.action == Action.WITHDRAW:
-        as_staff = False
-    role, scope = (Role.STAFF, Scope.SUBMIT) if as_staff else (Role.REVIEWER, Scope.REVIEW)
-    access.require_grant(role, scope, unit=unit, category=category)
+    as_staff = access.grant_for(Role.STAFF, unit=operation.unit.code, category=operation.category)
+    if (as_staff or not access.is_reviewer) and operation.action != Action.WITHDRAW:
+        require_staff(access, operation)
+    else:
+        require_reviewer(access, operation)
 
 
 def _wish_to_cancel(entry: Entry, access: Access) -> None:

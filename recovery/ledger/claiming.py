@@ -5,7 +5,7 @@ from functools import partial
 
 from recovery import queries
 from recovery.authority.access import current_grants
-from recovery.authority.models import Grant, Token
+from recovery.authority.models import Grant, Role, Scope, Token
 from recovery.ledger import fencing
 from recovery.ledger.batch import Batch, Entry, locked
 from recovery.models import Attempt, Operation
@@ -48,7 +48,7 @@ def _permitted(batch: Batch, entries: list[Entry]) -> set[object]:
     people = {person for operation in operations for person in _approvers(operation)}
     grants = list(current_grants(batch.now).filter(user__in=people))
     token_ids = {operation.token_id for operation in operations if operation.token_id}
-    tokens = Token.objects.filter(is_active=True).in_bulk(token_ids)
+    tokens = Token.objects.filter(is_active=True, expires_at__gt=batch.now).in_bulk(token_ids)
     return {
         operation.pk
         for operation in operations
@@ -75,7 +75,9 @@ def _token_allows(operation: Operation, tokens: dict[int, Token]) -> bool:
     if operation.token_id is None:
         return True
     token = tokens.get(operation.token_id)
-    return token is not None and token.covers(unit=operation.unit.code, category=operation.category)
+    if token is None or (Scope.SUBMIT if operation.role == Role.STAFF else Scope.REVIEW) not in token.scopes:
+        return False
+    return token.covers(unit=operation.unit.code, category=operation.category)
 
 
 def _advance(entry: Entry, *, permitted: bool) -> Call | None:

@@ -8,11 +8,12 @@ from django.db import IntegrityError, transaction
 
 from recovery import queries
 from recovery.authority.access import Access
-from recovery.authority.models import Grant, Role, Scope
+from recovery.authority.models import Grant
 from recovery.errors import AlreadyReported, NoAmendments, NotAllowedNow, Stale
 from recovery.ledger import locks
 from recovery.ledger.accepting import Intent, accept, accepted_before, require_quota
 from recovery.ledger.batch import Entry, locked_entry
+from recovery.ledger.permission import require_staff
 from recovery.ledger.stepping import Step, add_step, carry_over
 from recovery.models import Operation
 from recovery.reported import earlier_reports
@@ -32,9 +33,9 @@ class Correction:
 
 def correct(*, access: Access, operation: Operation, operation_id: uuid.UUID, correction: Correction) -> Operation:
     """Returns the replacement or the amendment. The same id and changes always give the same one."""
-    intent, unit = correction.intent, operation.unit.code
+    intent = correction.intent
     for category in (operation.category, correction.based_on.category, intent.category):
-        grant = access.require_grant(Role.STAFF, Scope.SUBMIT, unit=unit, category=category)
+        grant = require_staff(access, operation, category)
     try:
         with transaction.atomic():
             locks.lock_asset(operation.organization_id, intent.asset)

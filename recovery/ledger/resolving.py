@@ -8,13 +8,14 @@ from functools import partial
 from django.db import transaction
 
 from recovery.authority.access import Access
-from recovery.authority.models import Grant, Role, Scope
+from recovery.authority.models import Grant
 from recovery.errors import Forbidden, Invalid, NotAllowedNow, Stale
 from recovery.ledger import locks
 from recovery.ledger.accepting import Intent, accept
 from recovery.ledger.batch import Entry, locked, locked_entry
 from recovery.ledger.correcting import obstacle_to_correcting
 from recovery.ledger.notes import required_note
+from recovery.ledger.permission import require_reviewer
 from recovery.ledger.stepping import Step, add_step, carry_over
 from recovery.models import Evidence, Operation, Source
 from recovery.rules import payload
@@ -119,12 +120,6 @@ def require_decider(access: Access, operation: Operation, decision: Decision) ->
     if decision != Decision.LOOKUP and access.user.pk in own:
         raise Forbidden(OWN_SUBMISSION)
     return grant
-
-
-def require_reviewer(access: Access, operation: Operation) -> Grant:
-    if operation.organization_id != access.organization.pk:
-        raise Forbidden("This case belongs to another organization.")
-    return access.require_grant(Role.REVIEWER, Scope.REVIEW, unit=operation.unit.code, category=operation.category)
 
 
 def _require_allowed(entry: Entry, decision: Decision) -> None:

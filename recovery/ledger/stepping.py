@@ -9,11 +9,12 @@ from typing import Any
 from django.contrib.auth.models import User
 
 from recovery.authority.access import Access
-from recovery.authority.models import Grant, Role, Scope
+from recovery.authority.models import Grant, Role
 from recovery.errors import NotAllowedNow
 from recovery.ledger.accepting import freeze
 from recovery.ledger.batch import Entry, locked_entry
 from recovery.ledger.following import take_turn
+from recovery.ledger.permission import require_staff
 from recovery.models import Operation
 from recovery.providers import files
 from recovery.providers.calls import Unsendable
@@ -58,7 +59,7 @@ class Step:
 
 def add_steps(*, access: Access, request: Operation, steps: list[Step]) -> list[Operation]:
     """Photos and e-mails, on the approval of staff. A step that was added before is returned as it is."""
-    grant = access.require_grant(Role.STAFF, Scope.SUBMIT, unit=request.unit.code, category=request.category)
+    grant = require_staff(access, request)
     with locked_entry(request) as entry:
         known = Operation.objects.in_bulk([step.id for step in steps])
         return [known.get(step.id) or add_step(entry, access, grant, step) for step in steps]
@@ -77,7 +78,7 @@ def can_send_again(step: Operation, request: Operation) -> bool:
 
 def send_again(*, access: Access, operation: Operation) -> Operation:
     """A new step with the same content. The request, and its other steps, are left alone."""
-    grant = access.require_grant(Role.STAFF, Scope.SUBMIT, unit=operation.unit.code, category=operation.category)
+    grant = require_staff(access, operation)
     with locked_entry(operation) as entry:
         step = entry.operation
         if step.parent_id and (again := step.resubmission):

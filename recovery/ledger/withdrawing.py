@@ -9,7 +9,8 @@ from recovery.authority.models import Grant, Role
 from recovery.errors import Forbidden, Invalid, NotAllowedNow, NoWithdrawals
 from recovery.ledger.batch import locked_entry
 from recovery.ledger.notes import required_note
-from recovery.ledger.resolving import OWN_PROPOSAL, require_reviewer
+from recovery.ledger.permission import require_reviewer
+from recovery.ledger.resolving import OWN_PROPOSAL
 from recovery.ledger.stepping import Step, add_step
 from recovery.models import Operation
 from recovery.rules import steps

@@ -115,6 +115,8 @@ def _failed_check(facts: Facts, now: datetime) -> Reason | None:
         return Reason.CANCEL_REQUESTED
     if not facts.payload_intact:
         return Reason.PAYLOAD_CHANGED
+    if facts.original_exists:
+        return Reason.ORIGINAL_EXISTS
     if not facts.permitted:
         return Reason.PERMISSION_REVOKED
     if now >= facts.approval_ends_at:

@@ -106,7 +106,7 @@ def _to_unknowable(facts: Facts, now: datetime) -> Objection | None:
 def _to_resubmit(facts: Facts, now: datetime) -> Objection | None:
     if facts.resubmitted:
         return Objection.ALREADY_RESUBMITTED
-    if facts.receipt_arrived or facts.state == State.CONFIRMED:
+    if facts.receipt_arrived or facts.state == State.CONFIRMED or facts.original_exists:
         return Objection.RECEIPT_EXISTS
     if facts.conflict_arrived:
         return Objection.CONFLICT_EXISTS

@@ -86,6 +86,7 @@ class Reason(Explained):
 
     # Failed checks
     PERMISSION_REVOKED = "permission_revoked", "The submitter no longer has permission for this request."
+    ORIGINAL_EXISTS = "original_exists", "The service turned out to have the request that this one repeats."
     APPROVAL_EXPIRED = "approval_expired", "The approval ran out."
     PAYLOAD_CHANGED = "payload_changed", "The stored content is not what was approved."
     SENDING_OFF = "sending_off", "Sending to this service is switched off."
