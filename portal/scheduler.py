@@ -9,9 +9,11 @@ import redis
 from django.conf import settings
 from django.db import connection
 
+from intake.suggestions import jobs
 from portal.accounts.housekeeping import tidy_accounts
 from recovery import queries, wakeups
 from recovery.heartbeats import pulse
+from recovery.restore import comparing
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +33,14 @@ def trim_wake_ups() -> None:
 
 
 # Each job, and the seconds between its runs.
-JOBS: dict[Callable[[], object], float] = {sweep: 0.4, trim_wake_ups: 60, tidy_accounts: 3600}
+JOBS: dict[Callable[[], object], float] = {
+    sweep: 0.4,
+    comparing.watch: 2,
+    jobs.keep_learning: 10,
+    trim_wake_ups: 60,
+    jobs.forget_loose_runs: 3600,
+    tidy_accounts: 3600,
+}
 
 
 def run(stop: threading.Event) -> None:
