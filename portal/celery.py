@@ -3,6 +3,7 @@ import os
 from celery import Celery
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")  # Django's checks load every page, which a worker never serves
 
 app = Celery("streetdesk")
 app.config_from_object("django.conf:settings", namespace="CELERY")

@@ -3,8 +3,10 @@
 import argparse
 import fcntl
 import json
+import logging
 import os
 import signal
+import threading
 import time
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection, HTTPException
@@ -43,6 +45,9 @@ def main(arguments: list[str]) -> None:
         finally:
             for number in (*STOP_SIGNALS, signal.SIGALRM):
                 signal.signal(number, signal.SIG_IGN)
+            # The thread that plays the samples may still be using the servers that are about to stop.
+            logging.disable()
+            threading.excepthook = lambda failure: None
 
 
 def _interrupt(number: int, frame: object) -> NoReturn:
@@ -127,6 +132,7 @@ def _prepare(folder: Folder, options: argparse.Namespace, sandbox_url: str | Non
         _say(f"Using the server in {name}, as given now or earlier. Set {name} to nothing for the embedded one.")
     try:
         django.setup()
+        logging.disable(logging.INFO)  # this terminal is for the person, and the children have logs
         # Past the pool, which would retry for a long time and then hide the cause.
         parameters = connection.get_connection_params()
         parameters.setdefault("connect_timeout", 5)

@@ -13,6 +13,8 @@ from portal.local.programs import program
 from portal.local.system import HOST
 from tests.local.demos import STREETDESK, plain_environment, processes_in, streetdesk
 
+pytestmark = pytest.mark.xdist_group("commands")
+
 SHOW_FSYNC = "from django.db import connection as db; c = db.cursor(); c.execute('SHOW fsync'); print(*c.fetchone())"
 
 

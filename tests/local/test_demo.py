@@ -8,6 +8,8 @@ import pytest
 from portal.local.system import HOST, free_port, wait_until
 from tests.local.demos import Demo, streetdesk
 
+pytestmark = pytest.mark.xdist_group("demo")
+
 CHILDREN = {
     "postgres": "postgres",
     "valkey": "valkey-server",
@@ -45,6 +47,7 @@ def test_it_prints_the_addresses_and_sign_ins(demo):
     assert set(demo.facts["users"]) == {"staff", "staff2", "reviewer", "reviewer2", "admin", "outsider"}
     for fact in (demo.facts["url"], demo.facts["sandbox_url"], demo.facts["users"]["staff"]["password"]):
         assert fact in demo.output
+    assert "INFO" not in demo.output
 
 
 def test_its_secrets_are_private(demo):

@@ -3,9 +3,11 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 
+import pytest
 import redis
 
 from tests.local.demos import ROOT, STREETDESK, Demo, plain_environment, streetdesk
@@ -22,8 +24,16 @@ def uv(*arguments):
     run(need(shutil.which("uv", path=path), "uv"), *arguments)
 
 
-def install_and_do_the_main_job(directory, requirement):
+@pytest.fixture(scope="module")
+def elsewhere(tmp_path_factory):
+    """Away from the checkout. Its libraries and its state folder are shared, since making them takes the longest."""
+    directory = tmp_path_factory.mktemp("elsewhere")
     uv("venv", "--python", sys.executable, directory / "venv")
+    return directory
+
+
+def install_and_do_the_main_job(directory, requirement):
+    uv("pip", "uninstall", "--python", directory / "venv", "streetdesk")
     uv("pip", "install", "--python", directory / "venv", requirement)
     with Demo(directory, [directory / "venv/bin/streetdesk", "demo"]) as demo:
         demo.start()
@@ -33,21 +43,27 @@ def install_and_do_the_main_job(directory, requirement):
         stylesheet = re.search(r'href="(/static/[^"]+\.css)"', page.text)[1]
         assert demo.http("GET", stylesheet).status_code == 200
 
+        demo.process.send_signal(signal.SIGINT)
+        assert (demo.process.wait(20), demo.processes()) == (0, {})
+        assert demo.output.endswith("Stopping\n")
 
-def test_from_a_wheel(tmp_path):
+
+@pytest.mark.xdist_group("elsewhere")
+def test_from_a_wheel(elsewhere, tmp_path):
     uv("build", "--wheel", "--out-dir", tmp_path, ROOT)
     [wheel] = tmp_path.glob("*.whl")
-    install_and_do_the_main_job(tmp_path, wheel)
+    install_and_do_the_main_job(elsewhere, wheel)
 
 
-def test_from_a_git_url(tmp_path):
+@pytest.mark.xdist_group("elsewhere")
+def test_from_a_git_url(elsewhere, tmp_path):
     # A repository of its own holds the files as they are now, committed or not.
     git, repository = need(shutil.which("git"), "git"), tmp_path / "streetdesk.git"
     run(git, "init", "--bare", repository)
     here = [git, "--git-dir", repository, "--work-tree", ROOT, "-C", ROOT]
     run(*here, "add", "--all")
     run(*here, "-c", "user.name=Test", "-c", "user.email=test@example.org", "commit", "--no-gpg-sign", "-m", "Test")
-    install_and_do_the_main_job(tmp_path, f"git+{repository.as_uri()}")
+    install_and_do_the_main_job(elsewhere, f"git+{repository.as_uri()}")
 
 
 def test_on_outside_servers_which_later_commands_find_too(tmp_path_factory, tmp_path):

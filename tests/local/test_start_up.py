@@ -1,9 +1,11 @@
 import signal
+import subprocess
+import sys
 
 import pytest
 
 from portal.local.system import free_port, wait_until
-from tests.local.demos import STREETDESK, Demo, processes_in, streetdesk
+from tests.local.demos import ROOT, STREETDESK, Demo, processes_in, streetdesk
 
 
 @pytest.mark.parametrize(
@@ -38,3 +40,11 @@ def test_a_database_that_does_not_answer_is_explained(tmp_path, closed_port):
     assert done.returncode == 1
     assert done.stderr.startswith("streetdesk: Cannot connect to the database")
     assert "hidden" not in done.stdout + done.stderr
+
+
+def test_no_process_loads_a_heavy_library_before_it_needs_it():
+    heavy = {"huggingface_hub", "mcp", "onnxruntime", "openai", "pyproj", "rattler", "scipy", "sklearn", "tokenizers"}
+    code = "import sys, portal.wsgi, portal.urls, portal.scheduler, portal.local.demo; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert "portal.urls" in done.stdout.split(), done.stderr
+    assert heavy & set(done.stdout.split()) == set()
