@@ -48,7 +48,8 @@ def questions(category: Category | None) -> list[Attribute]:
 
 
 def notices(category: Category | None) -> list[str]:
-    return [attribute.label for attribute in _of(category) if not attribute.variable]
+    """One that has no words of its own is labelled with its code, which would tell a clerk nothing."""
+    return [one.label for one in _of(category) if not one.variable and one.label != one.code]
 
 
 def check(category: Category, given: Mapping[str, Any]) -> tuple[Answers, dict[str, str]]:

@@ -15,8 +15,10 @@ def categories(organization: Organization) -> QuerySet[Category]:
 
 
 def submittable_categories(access: Access) -> list[Category]:
-    grants = access.grants_as(Role.STAFF)
-    return [one for one in categories(access.organization) if any(grant.covers_category(one.code) for grant in grants)]
+    grants, offered = access.grants_as(Role.STAFF), categories(access.organization)
+    if access.token and access.token.categories:
+        offered = offered.filter(code__in=access.token.categories)
+    return [one for one in offered if any(grant.covers_category(one.code) for grant in grants)]
 
 
 def assets(organization: Organization) -> QuerySet[Asset]:

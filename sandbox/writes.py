@@ -56,6 +56,10 @@ class Delivery(ABC):
     @abstractmethod
     def credential(self) -> str: ...
 
+    def vague_error(self) -> Reply:
+        """A 400 that does not say whether anything was stored."""
+        return replace(self.refusal("invalid"), status=400)
+
     def mark_in_progress(self) -> None:  # noqa: B027 (a protocol without keys has nothing to mark)
         pass
 
@@ -124,7 +128,7 @@ def after_commit(delivery: Delivery, reply: Reply) -> Reply:
         case "error_after" | "stored_error":
             return html_error(500)
         case "bad_request_after":
-            return replace(delivery.refusal("invalid"), status=400)
+            return delivery.vague_error()
         case "slow_reply":
             time.sleep(delivery.fault.seconds)
         case "late_receipt":

@@ -114,8 +114,11 @@ class _Audit:
         result = credentials.scrub(result, self.terms)
         operation, result, is_new = auditing.take_records(operation=operation, result=result, ours=ours)
         listed = [record.request_id for record in records]
-        numbers = tuple(dict.fromkeys(filter(None, [operation.request_id, *listed])))
-        if len(records) > 1 or len(numbers) > 1:
+        known = dict.fromkeys(filter(None, [operation.request_id, *listed]))
+        numbers = tuple(number for number in known if number not in operation.withdrawn_ids)
+        if not numbers and None not in listed:
+            return  # every one was withdrawn, so it is dealt with
+        if len(numbers) > 1 or (len(records) > 1 and None in listed):
             kind = Kind.DUPLICATE
         elif result.outcome == Outcome.CONFLICT:
             kind = Kind.MISMATCH
@@ -138,7 +141,8 @@ class _Audit:
 
     def unlisted(self) -> Iterator[Finding]:
         for operation in self.confirmed():
-            if self.spool.has(subjects=(str(operation.pk), operation.reference)):
+            is_withdrawn = operation.request_id in operation.withdrawn_ids
+            if is_withdrawn or self.spool.has(subjects=(str(operation.pk), operation.reference)):
                 continue
             if self.spool.has_number(operation.request_id):
                 self.summary.records += 1

@@ -4,8 +4,9 @@ import logging
 import traceback
 from collections.abc import Callable
 
-from recovery.providers import credentials, intake_v1, intake_v1_listing, mail, transport
+from recovery.providers import credentials, intake_v1, intake_v1_listing, mail, open311, transport
 from recovery.providers.calls import Call, Protocol, Unsendable
+from recovery.providers.open311 import listing as open311_listing
 from recovery.providers.records import Listing
 from recovery.rules.contract import Terms
 from recovery.rules.outcomes import Outcome, Result
@@ -14,8 +15,8 @@ from recovery.rules.states import Action, AttemptKind
 
 log = logging.getLogger(__name__)
 
-PROTOCOLS: dict[str, Protocol] = {"intake-v1": intake_v1}
-LISTINGS: dict[str, Listing] = {"intake-v1": intake_v1_listing}
+PROTOCOLS: dict[str, Protocol] = {"intake-v1": intake_v1, "open311": open311}
+LISTINGS: dict[str, Listing] = {"intake-v1": intake_v1_listing, "open311": open311_listing}
 
 
 def protocol_of(terms: Terms) -> Protocol:

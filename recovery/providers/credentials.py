@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import replace
+from html import escape
 from urllib.parse import quote, quote_plus
 
 from recovery.rules.contract import Terms
@@ -35,9 +36,11 @@ def variables(terms: Terms) -> list[str]:
 def scrub(result: Result, terms: Terms) -> Result:
     """Make a result fit to store. Error pages echo request headers, so our secrets are taken out first."""
     body, detail = result.body, result.detail
-    for value in filter(None, (os.environ.get(name, "").strip() for name in variables(terms))):
+    wholes = [os.environ.get(name, "").strip() for name in variables(terms)]
+    # A webhook's variable holds several secrets while they are rotated.
+    for value in filter(None, [*wholes, *os.environ.get(terms.webhook_secret_env or "", "").split()]):
         as_json = json.dumps(value)[1:-1]
-        for spelling in {value, quote(value), quote_plus(value), as_json, as_json.replace("/", "\\/")}:
+        for spelling in {value, quote(value), quote_plus(value), escape(value), as_json, as_json.replace("/", "\\/")}:
             body = body.replace(spelling.encode(), REDACTED.encode())
             detail = detail.replace(spelling, REDACTED)
     return replace(result, body=body[:EVIDENCE_LIMIT], detail=clean_text(detail)[:DETAIL_LIMIT])

@@ -56,6 +56,9 @@ class Form(Delivery):
             return busy(self.service, self.request)
         if kind == "forbidden":
             return error(self.request, 403, "The api_key is missing or wrong.")
+        return error(self.request, 400, f"Not valid: the service does not accept this {self.action}.")
+
+    def vague_error(self) -> Reply:
         return error(self.request, 400, f"The {self.action} could not be created.")
 
     def wrong_receipt(self, record: Record) -> Reply:
@@ -74,7 +77,7 @@ class Form(Delivery):
             self.validate()
             self.record = self.service.records.add(self.create())
         except BadInput as reason:
-            return error(self.request, 400, str(reason))
+            return error(self.request, 400, f"Not valid: {reason}")
         # As a real server does: it stores a control character, and only then trips over it.
         return html_error(500) if NOT_XML.search(self.text) else self.acknowledge(self.record)
 

@@ -1,0 +1,93 @@
+"""The provider's service list, and the questions that each service asks."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from recovery.providers import reading
+from recovery.providers.calls import Unavailable
+from recovery.providers.open311 import addresses, documents
+from recovery.providers.open311.documents import Row, Shape, flag, text
+from recovery.rules.contract import Terms
+
+TYPES = ("realtime", "batch", "blackbox")
+
+
+@dataclass(frozen=True)
+class Service:
+    code: str
+    name: str
+    description: str
+    type: str  # empty where the provider names none that we know
+    has_definition: bool
+
+
+@dataclass(frozen=True)
+class Attribute:
+    code: str
+    label: str
+    hint: str
+    datatype: str
+    required: bool
+    variable: bool
+    automated: bool  # mySociety's word for a value that a program is meant to fill in
+    values: dict[str, str] = field(default_factory=dict)
+
+
+def fetch_services(terms: Terms) -> list[Service]:
+    """Raises Unavailable."""
+    return read_services(_fetch(terms, None, documents.SERVICES, "its list of services"))
+
+
+def fetch_attributes(terms: Terms, code: str) -> list[Attribute]:
+    """Raises Unavailable."""
+    subject = f"the definition of {code}"
+    try:
+        return read_attributes(_fetch(terms, code, documents.DEFINITIONS, subject))
+    except documents.Unreadable:
+        raise Unavailable(f"The service's reply for {subject} could not be read.") from None
+
+
+def read_services(rows: list[Row]) -> list[Service]:
+    services: dict[str, Service] = {}
+    for row in rows:
+        if code := text(row, "service_code"):
+            kind = text(row, "type").lower()
+            name = " ".join(text(row, "service_name").split()) or code
+            service = Service(code, name, text(row, "description"), kind * (kind in TYPES), flag(row, "metadata"))
+            services.setdefault(code, service)  # a service in two groups is listed twice
+    return list(services.values())
+
+
+def read_attributes(definitions: list[Row]) -> list[Attribute]:
+    rows = [row for one in definitions[:1] for row in documents.rows(one.get("attributes") or [], documents.ATTRIBUTES)]
+    rows.sort(key=lambda row: int(order) if (order := text(row, "order")[:9]).isdecimal() else 0)
+    return [
+        Attribute(
+            code=code,
+            label=text(row, "description") or code,
+            hint=text(row, "datatype_description"),
+            datatype=text(row, "datatype").lower(),
+            required=flag(row, "required"),
+            variable=flag(row, "variable", default=True),
+            automated=bool(text(row, "automated")),
+            values=_choices(row.get("values")),
+        )
+        for row in rows
+        if (code := text(row, "code"))
+    ]
+
+
+def _choices(values: Any) -> dict[str, str]:
+    rows = documents.rows(values or [], documents.VALUES)
+    return {key: text(row, "name") or key for row in rows if (key := text(row, "key") or text(row, "name"))}
+
+
+def _fetch(terms: Terms, code: str | None, shape: Shape, subject: str) -> list[Row]:
+    reply = reading.patiently(terms, partial(addresses.get, terms, "services", code))
+    try:
+        if reply.status == 200:
+            return documents.rows(documents.parse(reply.body, terms.format), shape)
+    except documents.Unreadable:
+        pass
+    raise reading.unexpected(reply, subject)

@@ -1,0 +1,156 @@
+"""The form that a frozen payload becomes, and what the reply to it proves."""
+
+import json
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
+
+import httpx
+
+from recovery.providers import credentials
+from recovery.providers.calls import Call
+from recovery.providers.open311 import addresses, documents, marks, paging
+from recovery.providers.open311.documents import Row
+from recovery.providers.transport import Reply
+from recovery.rules.contract import NothingCreated
+from recovery.rules.outcomes import Outcome, Receipt, Result
+from recovery.rules.reasons import Reason
+from recovery.rules.states import Action
+
+Form = dict[str, str | list[str]]
+DESCRIPTION_LIMIT = 4000
+NOTHING_CREATED = {
+    "invalid": (Outcome.REFUSED, Reason.INVALID),
+    "busy": (Outcome.NOT_APPLIED, Reason.BUSY),
+    "forbidden": (Outcome.NOT_APPLIED, Reason.FORBIDDEN),
+}
+
+
+def write_request(call: Call) -> httpx.Request:
+    resource, build = {Action.CREATE: ("requests", _request), Action.AMEND: ("servicerequestupdates", _update)}[
+        call.action
+    ]
+    form: Form = {"api_key": credentials.secret(call.terms.write_token_env), **addresses.jurisdiction(call.terms)}
+    return httpx.Request(
+        "POST",
+        addresses.url(call.terms, resource),
+        data=form | build(call, json.loads(call.body)),
+        headers={"Content-Type": "application/x-www-form-urlencoded; charset=utf-8"},
+    )
+
+
+def read_write_reply(call: Call, reply: Reply) -> Result:
+    result = _read_success(call, reply) if reply.status in (200, 201) else _read_error(call, reply)
+    return replace(result, status=reply.status, body=reply.body)
+
+
+def receipt(call: Call, request_id: str | None) -> Receipt:
+    """Open311 echoes none of this. What ties a reply to the operation is the connection, or our reference."""
+    return Receipt(request_id, str(call.operation_id), call.organization, call.payload_sha256)
+
+
+def _request(call: Call, content: dict[str, Any]) -> Form:
+    location, asset = content.get("location", {}), content.get("asset", "")
+    form: Form = {
+        "service_code": call.category,
+        "description": _description(call, content["description"], _asset_lines(content)),
+    }
+    if "latitude" in location:
+        form |= {"lat": _degrees(location["latitude"]), "long": _degrees(location["longitude"])}
+    if "address" in location or "lat" not in form:  # a place is required, and some registers give none
+        form["address_string"] = location.get("address") or f"{asset} {content.get('asset_description', '')}".strip()
+    if asset and call.terms.offers.service_object_id:
+        form["service_object_id"] = asset
+    for code, answer in content.get("attributes", {}).items():
+        form[f"attribute[{code}]{'[]' * isinstance(answer, list)}"] = answer
+    return form
+
+
+def _update(call: Call, content: dict[str, Any]) -> Form:
+    """An update changes no field. It is a note on the request that tells the provider's staff the new values."""
+    location = content.get("location", {})
+    position = [_degrees(location[name]) for name in ("latitude", "longitude") if name in location]
+    values = {
+        "Category": content.get("category_name") or content.get("category"),
+        "Asset": ", ".join(filter(None, [content.get("asset"), content.get("asset_description")])),
+        "Address": location.get("address"),
+        "Position": ", ".join(position),
+        **{
+            code: ", ".join(answer) if isinstance(answer, list) else answer
+            for code, answer in content.get("attributes", {}).items()
+        },
+        "Description": content.get("description"),
+    }
+    text = "\n".join(["Correction", *(f"{name}: {value}" for name, value in values.items() if value)])
+    return {
+        "service_request_id": call.target,
+        "update_id": call.reference,
+        "updated_datetime": paging.timestamp(call.first_claimed_at),
+        "status": "OPEN",  # required, and Streetdesk never closes a provider's case
+        "description": _description(call, text, []),
+    }
+
+
+def _asset_lines(content: dict[str, Any]) -> list[str]:
+    """The fullest first."""
+    asset, words = content.get("asset"), content.get("asset_description")
+    return [f"Asset: {asset}, {words}\n"] * bool(asset and words) + [f"Asset: {asset}\n"] * bool(asset)
+
+
+def _description(call: Call, text: str, extras: list[str]) -> str:
+    """The approved text is never cut. If it and the mark are too long, the provider refuses it."""
+    options = [f"{text}\n\n{extra}{marks.write(call.organization, call.reference)}" for extra in [*extras, ""]]
+    return next((option for option in options if len(option) <= DESCRIPTION_LIMIT), options[-1])
+
+
+def _degrees(value: float) -> str:
+    return f"{Decimal(str(value)):f}"  # never 1e-05, which is a real longitude in London
+
+
+def _read_success(call: Call, reply: Reply) -> Result:
+    is_update = call.action == Action.AMEND
+    try:
+        document = documents.parse(reply.body, call.terms.format)
+        rows = documents.rows(document, documents.UPDATES if is_update else documents.REQUESTS)
+    except documents.Unreadable:
+        return Result(Outcome.UNKNOWN, Reason.UNREADABLE)
+    row = rows[0] if rows else {}
+    if len(rows) > 1 or marks.read(documents.text(row, "description"))[1] not in ("", call.reference):
+        return Result(Outcome.UNKNOWN, Reason.UNEXPECTED_REPLY)  # a list of others' requests, not an answer
+    if is_update:
+        is_ours = documents.identifier(row, "service_request_id") in ("", call.target)
+        if is_ours and documents.identifier(row, "update_id"):
+            return Result(Outcome.RECEIPT, Reason.RECEIPT, (receipt(call, call.target),))
+        return Result(Outcome.UNKNOWN, Reason.UNEXPECTED_REPLY)
+    return _read_creation(call, row)
+
+
+def _read_creation(call: Call, row: Row) -> Result:
+    if request_id := documents.identifier(row, "service_request_id"):
+        return Result(Outcome.RECEIPT, Reason.RECEIPT, (receipt(call, request_id),))
+    if token := documents.identifier(row, "token"):
+        return Result(Outcome.TOKEN, Reason.TOKEN, token=token)
+    is_blackbox = json.loads(call.body).get("service_type") == "blackbox"
+    if is_blackbox and not documents.has_error(row):  # this is all that such a service ever says
+        return Result(Outcome.RECEIPT, Reason.RECEIPT, (receipt(call, None),))
+    return Result(Outcome.UNKNOWN, Reason.UNEXPECTED_REPLY, detail="The reply has neither a number nor a token.")
+
+
+def _read_error(call: Call, reply: Reply) -> Result:
+    """In the standard, 400 covers any failure, even one after the request was stored."""
+    errors = documents.errors(reply.body, call.terms.format)
+    detail = " ".join(words for _, words in errors)
+    listed = [
+        next((one for one in call.terms.offers.nothing_created if _is(one, reply.status, *error)), None)
+        for error in errors
+    ]
+    if listed and listed[0] and all(listed):
+        outcome, reason = NOTHING_CREATED[listed[0].means]
+    else:  # a bad key proves nothing either, but it pauses further sends at once
+        outcome, reason = Outcome.UNKNOWN, Reason.FORBIDDEN if reply.status in (401, 403) else Reason.UNEXPECTED_REPLY
+    return Result(outcome, reason, detail=detail, retry_after=reply.retry_after)
+
+
+def _is(listed: NothingCreated, status: int, code: str, words: str) -> bool:
+    same_code = listed.code is None or str(listed.code) == code
+    return listed.status == status and same_code and listed.text.casefold() in words.casefold()
