@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.db.models import Q
 
 from recovery.authority.models import Organization
 from recovery.ledger import locks
-from recovery.models import Contract, Provider, Route, Switches
+from recovery.ledger.batch import locked
+from recovery.ledger.switching import disprove_replay
+from recovery.models import Contract, Provider, Route, SwitchChange, Switches
 from recovery.rules.contract import Terms
 
 
@@ -25,8 +28,25 @@ def register(
             document=terms.model_dump(by_alias=True),  # defaults too, so that a later default changes nothing
         )
         provider.save(update_fields=["contract"])
-    Switches.objects.get_or_create(provider=provider, organization=organization)
+    Switches.objects.get_or_create(
+        provider=provider, organization=organization, defaults={"replay": not _is_disproved(provider)}
+    )
     is_first = not categories and not organization.routes.filter(category="").exists()
     for category in [*categories, *([""] if default or is_first else [])]:
         Route.objects.update_or_create(organization=organization, category=category, defaults={"provider": provider})
     return contract, is_new
+
+
+def disprove(*, terms: Terms, proof: str) -> list[str]:
+    """Switches replay off wherever this file is registered, by its name or its address. Returns those names."""
+    providers = list(Provider.objects.filter(Q(name=terms.name) | Q(contract__document__url=terms.url)))
+    for provider in providers:
+        with locked(provider.pk) as batch:
+            disprove_replay(batch, proof)
+    return [provider.name for provider in providers]
+
+
+def _is_disproved(provider: Provider) -> bool:
+    """An organization that joins later must not rely on a promise that the provider is known to break."""
+    latest = SwitchChange.objects.filter(switches__provider=provider, name="replay").first()
+    return latest is not None and latest.actor_id is None and not latest.on

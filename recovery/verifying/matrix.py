@@ -1,0 +1,39 @@
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+
+
+class Seen(Enum):
+    YES = auto()
+    NO = auto()
+    UNCLEAR = auto()  # the probe ran, and the service's replies settle nothing
+    UNTRIED = auto()
+
+
+class Verdict(StrEnum):
+    HOLDS = "holds"
+    FALSE = "FALSE"
+    UNCLEAR = "UNCLEAR"
+    NOT_TESTED = "not tested"
+    NOT_CLAIMED = "not claimed"
+
+
+Observation = tuple[Seen, str]
+
+
+@dataclass(frozen=True)
+class Row:
+    capability: str
+    claimed: str  # empty where the file claims nothing
+    seen: Seen
+    observed: str
+
+    @property
+    def verdict(self) -> Verdict:
+        if not self.claimed:
+            return Verdict.NOT_CLAIMED
+        return {
+            Seen.YES: Verdict.HOLDS,
+            Seen.NO: Verdict.FALSE,
+            Seen.UNCLEAR: Verdict.UNCLEAR,
+            Seen.UNTRIED: Verdict.NOT_TESTED,
+        }[self.seen]
