@@ -45,7 +45,7 @@ class AccountAdapter(DefaultAccountAdapter):
 
     def set_password(self, user: User, password: str) -> None:
         super().set_password(user, password)
-        people.unlock_password(self.request, user)
+        people.unlock_password(user)
         log.info("A password was set", extra={"user": user.username})
 
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:

@@ -1,5 +1,8 @@
-"""What is done to a person's account: links to set a password, and unlocking."""
+"""What is done to a person's account: links to set a password, unlocking and resetting."""
 
+import logging
+
+from allauth.account.adapter import get_adapter
 from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
 from allauth.core.internal.ratelimit import get_cache_key, get_rates
@@ -8,8 +11,11 @@ from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.cache import cache
+from django.db import transaction
 from django.http import HttpRequest
 from django.urls import reverse
+
+log = logging.getLogger(__name__)
 
 
 def can_send_mail() -> bool:
@@ -44,18 +50,45 @@ def lock_key(username: str) -> str:
     return f"password:{username.lower()}"
 
 
-def unlock_password(request: HttpRequest, user: User) -> None:
-    _forget_failures(request, lock_key(user.username))
+def unlock_password(user: User) -> None:
+    _forget_failures(lock_key(user.username))
 
 
-def unlock(request: HttpRequest, user: User) -> None:
-    unlock_password(request, user)
-    _forget_failures(request, f"mfa-auth-user-{user.pk}")
+def unlock(user: User) -> None:
+    unlock_password(user)
+    _forget_failures(f"mfa-auth-user-{user.pk}")
 
 
-def _forget_failures(request: HttpRequest, key: str) -> None:
+def invite(user: User) -> str:
+    """Lets a person in for the first time, or again. Returns what the admin is told."""
+    if settings.OIDC_ISSUER and user.email and not user.is_superuser:
+        return f"{user} can sign in with {settings.OIDC_NAME}, as {user.email}."
+    link = password_link(user)
+    if can_send_mail() and user.email:
+        context = {"password_reset_url": link, "username": user.username}
+        try:
+            get_adapter().render_mail("account/email/password_reset_key", user.email, context).send()
+        except OSError:
+            log.exception("Could not send an e-mail")
+        else:
+            return f"A link to set a password was sent to {user.email}."
+    return f"No e-mail was sent. Give {user} this link to set a password. It works once, for 24 hours: {link}"
+
+
+@transaction.atomic
+def reset_sign_in(user: User, *, by: str) -> None:
+    """Forgets every way in which a person signs in. The new, unusable password also ends their sessions."""
+    Authenticator.objects.filter(user=user).delete()
+    SocialAccount.objects.filter(user=user).delete()
+    user.set_unusable_password()
+    user.save(update_fields=["password"])
+    unlock(user)
+    log.info("A sign-in was reset", extra={"user": user.username, "by": by})
+
+
+def _forget_failures(key: str) -> None:
     """Only the person's count. allauth's own `clear` would forget the failures of the caller's address too."""
     limit = {"app": "allauth.account", "action": "login_failed"}
     for rate in get_rates(**limit):
         if rate.per == "key":
-            cache.delete(get_cache_key(request, rate=rate, key=key, **limit))
+            cache.delete(get_cache_key(HttpRequest(), rate=rate, key=key, **limit))

@@ -44,17 +44,17 @@ class SessionRules:
         return None
 
 
-def needs_second_factor(request: HttpRequest) -> bool:
+def _needs_second_factor(request: HttpRequest, user: User) -> bool:
     """Whoever came through single sign-on has met the issuer's own rules."""
     if settings.SECOND_FACTOR == "optional":
         return False
-    if any(record["method"] == "socialaccount" for record in get_authentication_records(request)):
+    if any(record["method"] == "socialaccount" for record in get_authentication_records(request, user)):
         return False
     return settings.SECOND_FACTOR == "everyone" or scoping.is_admin(request)
 
 
 def _lacks_second_factor(request: HttpRequest, user: User) -> bool:
-    return needs_second_factor(request) and not people.has_second_factor(user)
+    return _needs_second_factor(request, user) and not people.has_second_factor(user)
 
 
 def _has_expired(request: HttpRequest) -> bool:

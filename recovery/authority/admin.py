@@ -9,11 +9,12 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
-from recovery.authority import tokens
+from recovery.authority import delegation, tokens
 from recovery.authority.models import Grant, GrantRevision, Organization, Scope, Token, Unit
 from recovery.authority.scoping import BY_ORGANIZATION, ReadOnlyAdmin, ScopedAdmin, is_superuser
 
 admin.site.unregister(Group)  # grants give permissions here; a group would give none
+_TERMS = {"organization", "role", "all_units", "units", "all_categories", "categories", "expires_at"}
 
 
 @admin.register(Organization)
@@ -37,6 +38,8 @@ class UnitAdmin(ScopedAdmin):
 
 
 class GrantForm(forms.ModelForm[Grant]):
+    request: HttpRequest
+
     def clean(self) -> dict[str, Any]:
         grant = self.cleaned_data
         organization = grant.get("organization")
@@ -47,6 +50,10 @@ class GrantForm(forms.ModelForm[Grant]):
                 self.add_error(name, f"Not known: {', '.join(unknown)}. The codes are: {', '.join(known[:50])}.")
             elif bool(codes) == bool(grant.get(f"all_{name}")) and name not in self.errors:
                 self.add_error(name, f"Either list the codes of some {name} or tick “All {name}”, and not both.")
+        if not self.errors and grant["is_active"]:
+            terms = {name: value for name, value in grant.items() if name in _TERMS}
+            if reason := delegation.why_not_give(self.request, Grant(**terms)):
+                raise forms.ValidationError(reason)
         return grant
 
 
@@ -61,14 +68,23 @@ class GrantAdmin(ScopedAdmin):
     search_fields = ["user__username", "user__email"]
     actions = ["revoke"]
 
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return super().has_change_permission(request) and delegation.manages(request, [obj] if obj else [])
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return is_superuser(request)  # a revoked grant keeps its holder among the organization's people
+
     @admin.action(description="Revoke the selected grants", permissions=["change"])
     def revoke(self, request: HttpRequest, grants: QuerySet[Grant]) -> None:
+        if not delegation.manages(request, grants):
+            self.message_user(request, "Nothing was revoked: a grant goes beyond what you manage.", messages.ERROR)
+            return
         with transaction.atomic():
-            _name_actor(request)
+            name_actor(request.user.get_username())
             self.message_user(request, f"Revoked: {grants.update(is_active=False)}.")
 
     def save_model(self, request: HttpRequest, obj: Grant, form: GrantForm, change: bool) -> None:
-        _name_actor(request)
+        name_actor(request.user.get_username())
         obj.save()
 
     def delete_model(self, request: HttpRequest, obj: Grant) -> None:
@@ -76,25 +92,37 @@ class GrantAdmin(ScopedAdmin):
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Grant]) -> None:
         with transaction.atomic():
-            _name_actor(request)
+            name_actor(request.user.get_username())
             queryset.delete()
 
 
-def _name_actor(request: HttpRequest) -> None:
+def name_actor(name: str) -> None:
     """For the trigger that keeps each revision. It lasts until the transaction ends."""
     with connection.cursor() as cursor:
-        cursor.execute("SELECT set_config('streetdesk.actor', %s, true)", [request.user.get_username()])
+        cursor.execute("SELECT set_config('streetdesk.actor', %s, true)", [name])
 
 
 @admin.register(GrantRevision)
 class GrantRevisionAdmin(ReadOnlyAdmin):
     list_display = ["created_at", "username", "grant_id", "revision", "summary", "changed_by"]
+    ordering = ["-pk"]
     list_filter = [BY_ORGANIZATION]
     search_fields = ["username", "changed_by"]
 
 
 class TokenForm(forms.ModelForm[Token]):
     scopes = forms.MultipleChoiceField(choices=Scope, widget=forms.CheckboxSelectMultiple({"class": "inline"}))
+    request: HttpRequest
+
+    def clean(self) -> dict[str, Any]:
+        token = self.cleaned_data
+        if not self.errors and token.get("is_active"):
+            grants = token["user"].grants.filter(organization=token["organization"], is_active=True)
+            if not delegation.holds(self.request, grants):
+                raise forms.ValidationError(
+                    "This token would act with permissions that you do not hold. Its holder can issue it themselves."
+                )
+        return token
 
 
 @admin.register(Token)
@@ -103,6 +131,13 @@ class TokenAdmin(ScopedAdmin):
     fixed_fields = ["organization", "user"]
     list_display = ["name", "user", "organization", "scopes", "expires_at", "is_active"]
     list_filter = [BY_ORGANIZATION, "is_active"]
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """Revoking is final, since a token is often revoked because it has leaked."""
+        return super().has_change_permission(request) and (obj is None or obj.is_active)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return is_superuser(request)
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"expires_at": timezone.now() + timedelta(days=90), "scopes": [Scope.READ]}

@@ -123,6 +123,12 @@ class Grant(models.Model):
     def covers(self, *, unit: str, category: str) -> bool:
         return self.covers_unit(unit) and self.covers_category(category)
 
+    def contains(self, other: "Grant") -> bool:
+        """Whether it reaches at least as far as the other, whatever their roles."""
+        units = self.all_units or (not other.all_units and set(other.units) <= set(self.units))
+        categories = self.all_categories or (not other.all_categories and set(other.categories) <= set(self.categories))
+        return self.organization_id == other.organization_id and units and categories
+
 
 class GrantRevision(models.Model):
     """A grant as it once stood. It outlives the grant and its holder."""

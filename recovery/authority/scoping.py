@@ -55,6 +55,7 @@ class ScopedAdmin(admin.ModelAdmin[Any]):
         # Disabled rather than read-only, so that unique constraints on these fields are still checked.
         for name in form.base_fields.keys() & (self.fixed_fields if obj else []):
             form.base_fields[name].disabled = True
+        form.request = request  # type: ignore[attr-defined]  # for checks that depend on who is asking
         return form
 
     def has_module_permission(self, request: HttpRequest) -> bool:
