@@ -1,14 +1,33 @@
 """Django's settings. Everything that differs between installations comes from the environment."""
 
 from pathlib import Path
+from typing import NoReturn
 from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF
 
+from recovery.rules.contract import is_loopback
+
 django_stubs_ext.monkeypatch()  # lets annotations such as ModelAdmin[Grant] run
 env = environ.Env()
+
+
+def _stop(message: str) -> NoReturn:
+    raise SystemExit(f"streetdesk: {message}")  # one line, whichever program is loading the settings
+
+
+def _required(name: str, meaning: str) -> str:
+    return env.str(name, default="").strip() or _stop(f"{name} is not set. Set it to {meaning}.")
+
+
+def _number(name: str, default: int, least: int = 1) -> int:
+    value = env.str(name, default="").strip() or str(default)
+    if not value.isdecimal() or int(value) < least:
+        _stop(f"{name} must be a whole number, {least} or more. It is “{value}”.")
+    return int(value)
+
 
 # A wheel carries templates/ and static/ inside this package; a checkout has them beside it.
 _PACKAGE = Path(__file__).resolve().parent
@@ -17,8 +36,11 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 # Streetdesk's own
 PUBLIC_URL = env.str("STREETDESK_URL", default="https://localhost").rstrip("/")
 SANDBOX_URL = env.str("STREETDESK_SANDBOX_URL", default="")
-ALREADY_REPORTED_DAYS = env.int("STREETDESK_ALREADY_REPORTED_DAYS", default=30)
-REDIS_URL = env.str("REDIS_URL")
+ALREADY_REPORTED_DAYS = _number("STREETDESK_ALREADY_REPORTED_DAYS", 30, least=0)
+KEEP_EVIDENCE_DAYS = _number("STREETDESK_KEEP_EVIDENCE_DAYS", 90, least=0)
+KEEP_TEXT_DAYS = _number("STREETDESK_KEEP_TEXT_DAYS", 730, least=0)
+KEEP_CALLERS_DAYS = _number("STREETDESK_KEEP_CALLERS_DAYS", 180, least=0)
+REDIS_URL = _required("REDIS_URL", "the address of Redis, as in redis://:PASSWORD@HOST:6379/0")
 MEDIA_ROOT = env.str("STREETDESK_FILES", default=str(Path(env.str("STREETDESK_DIR", default=".")).resolve() / "files"))
 
 # The assistant
@@ -36,14 +58,28 @@ DEFAULT_FROM_EMAIL = env.str("STREETDESK_EMAIL_FROM", default=f"streetdesk@{urls
 # Security
 _address = urlsplit(PUBLIC_URL)
 _https = _address.scheme == "https"
-SECRET_KEY = env.str("STREETDESK_SECRET_KEY")
+if (
+    not _address.hostname
+    or _address.path
+    or not (_https or (_address.scheme == "http" and is_loopback(_address.hostname)))
+):
+    _stop("STREETDESK_URL must be https://HOST, with no path. Only this machine's own address may use plain HTTP.")
+SECRET_KEY = _required("STREETDESK_SECRET_KEY", "50 or more random characters, as from `openssl rand -hex 32`")
+SECRET_KEY_FALLBACKS = env.str("STREETDESK_OTHER_SECRET_KEYS", default="").split()  # while the key is being changed
+METRICS_TOKENS = env.str("STREETDESK_METRICS_TOKEN", default="").split()
 DEBUG = False
 ALLOWED_HOSTS = [_address.hostname, "localhost", "127.0.0.1"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _https
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https
+SECURE_HSTS_SECONDS = 365 * 86400 if _https else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _https
+# TLS ends at a proxy, which says who called and how.
+ALLAUTH_TRUSTED_PROXY_COUNT = _number("STREETDESK_PROXIES", 1 if _https else 0, least=0)
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if ALLAUTH_TRUSTED_PROXY_COUNT else None
+_cookie = "__Host-streetdesk" if _https else "streetdesk"  # the prefix keeps a sibling host from setting it
 # Browsers share cookies between ports, and several demos can run side by side.
-SESSION_COOKIE_NAME = f"streetdesk_session{_address.port or ''}"
-CSRF_COOKIE_NAME = f"streetdesk_csrf{_address.port or ''}"
+SESSION_COOKIE_NAME = f"{_cookie}_session{_address.port or ''}"
+CSRF_COOKIE_NAME = f"{_cookie}_csrf{_address.port or ''}"
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],
@@ -53,6 +89,11 @@ CONTENT_SECURITY_POLICY = {
         "form-action": [SELF],
     }
 }
+
+# Limits
+UPLOAD_LIMIT = 50 * 1024 * 1024
+PAGES_PER_MINUTE = _number("STREETDESK_PAGES_PER_MINUTE", 6000)  # for each person
+DATA_UPLOAD_MAX_NUMBER_FILES = 10
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000
 
@@ -65,9 +106,11 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_REDIRECT_URL = "/"
 LOGOUT_REDIRECT_URL = "account_login"
 PASSWORD_RESET_TIMEOUT = 24 * 3600
-SESSION_COOKIE_AGE = env.int("STREETDESK_SESSION_HOURS", default=12) * 3600
-SESSION_IDLE_SECONDS = env.int("STREETDESK_IDLE_MINUTES", default=60) * 60
-SECOND_FACTOR = env.str("STREETDESK_SECOND_FACTOR", default="admins" if _https else "optional")
+SESSION_COOKIE_AGE = _number("STREETDESK_SESSION_HOURS", 12) * 3600
+SESSION_IDLE_SECONDS = _number("STREETDESK_IDLE_MINUTES", 60) * 60
+SECOND_FACTOR = env.str("STREETDESK_SECOND_FACTOR", default="") or ("admins" if _https else "optional")
+if SECOND_FACTOR not in ("everyone", "admins", "optional"):
+    _stop("STREETDESK_SECOND_FACTOR must be everyone, admins or optional.")
 LOCK_OUT_MINUTES = 15
 # In PostgreSQL, so that a lock-out holds on every host and while Redis is away.
 CACHES = {
@@ -97,11 +140,13 @@ SOCIALACCOUNT_ADAPTER = "portal.accounts.single_sign_on.Adapter"
 SOCIALACCOUNT_LOGIN_ON_GET = True  # the content security policy lets no form lead to another site
 SOCIALACCOUNT_PROVIDERS = {}
 if OIDC_ISSUER:
+    if not (OIDC_ISSUER.startswith("https://") or is_loopback(urlsplit(OIDC_ISSUER).hostname or "")):
+        _stop("STREETDESK_OIDC_ISSUER must start with https://, since only TLS proves that a reply is the issuer's.")
     _issuer = {
         "provider_id": "sso",
         "name": OIDC_NAME,
-        "client_id": env.str("STREETDESK_OIDC_CLIENT_ID"),
-        "secret": env.str("STREETDESK_OIDC_CLIENT_SECRET"),
+        "client_id": _required("STREETDESK_OIDC_CLIENT_ID", "the id that the issuer gave Streetdesk"),
+        "secret": _required("STREETDESK_OIDC_CLIENT_SECRET", "the secret that the issuer gave Streetdesk"),
         "settings": {"server_url": OIDC_ISSUER, "oauth_pkce_enabled": True},
     }
     SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_issuer]}}
@@ -141,10 +186,12 @@ INSTALLED_APPS = [
     "recovery.restore",
 ]
 MIDDLEWARE = [
+    "portal.monitoring.views.answer_monitors_first",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "portal.problems.ProblemMiddleware",
+    "portal.limits.SizeLimits",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -154,6 +201,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "portal.accounts.sessions.SessionRules",
+    "portal.limits.RateLimits",
 ]
 TEMPLATES = [
     {
@@ -180,7 +228,8 @@ TIME_ZONE = env.str("STREETDESK_TIME_ZONE", default="Europe/London")
 
 # PostgreSQL
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-DATABASES = {"default": env.db_url("DATABASE_URL")}
+_database = _required("DATABASE_URL", "the address of PostgreSQL, as in postgresql://USER:PASSWORD@HOST/streetdesk")
+DATABASES = {"default": env.db_url_config(_database)}
 DATABASES["default"]["CONN_HEALTH_CHECKS"] = True  # or a killed connection fails the next piece of work
 DATABASES["default"]["OPTIONS"] = {
     "connect_timeout": 5,
@@ -200,11 +249,15 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 0  # a full prefetch window stalls the threa
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_POOL = "threads"
 
+_level = env.str("STREETDESK_LOG_LEVEL", default="INFO").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"json": {"()": "portal.monitoring.logs.Formatter"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"recovery.ledger": {"level": env.str("STREETDESK_LOG_LEVEL", default="INFO")}},
+    "loggers": {
+        **{name: {"level": _level} for name in ["recovery.ledger", "recovery.authority", "portal.accounts"]},
+        "django": {"handlers": []},  # not its own handlers, which would print or e-mail whole requests
+    },
 }

@@ -1,8 +1,8 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from portal import health
 from portal.api import api
+from portal.monitoring import views as monitoring
 from recovery import hooks
 
 urlpatterns = [
@@ -15,5 +15,8 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/v1/", api.urls),
     path("hooks/providers/<slug:name>/receipts", hooks.receipt),
-    path("healthz", health.healthz),
+    path("livez", monitoring.live),
+    path("readyz", monitoring.ready),
+    path("healthz", monitoring.ready),
+    path("metrics", monitoring.metrics),
 ]

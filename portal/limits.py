@@ -1,0 +1,76 @@
+"""Limits that hold for every route. Each refusal comes before the request does any work."""
+
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from portal.problems import TooLarge, problem_for
+from recovery.authority import rates
+from recovery.errors import Refusal
+
+
+class LengthRequired(Refusal):
+    status = 411
+    code = "length-required"
+
+
+class BadAddress(Refusal):
+    status = 400
+    code = "bad-request"
+
+
+class SizeLimits:
+    """Judges by the headers, so that a body past the limit is never read."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        refusal = _judge(request)
+        return _show(request, refusal) if refusal else self.get_response(request)
+
+
+class RateLimits:
+    """Counts each person's pages. A token's requests are counted where it is authenticated."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        return self.get_response(request)
+
+    def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
+        if settings.SESSION_COOKIE_NAME in request.COOKIES and request.user.is_authenticated:
+            try:
+                rates.meter.count(f"person:{request.user.pk}", settings.PAGES_PER_MINUTE)
+            except rates.TooManyRequests as refusal:
+                return self.process_exception(request, refusal)
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, rates.TooManyRequests):
+            return None
+        response = _show(request, error)
+        response["Retry-After"] = str(error.retry_after)
+        return response
+
+
+def _judge(request: HttpRequest) -> Refusal | None:
+    if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+        return BadAddress("The address holds a null character.")
+    if "chunked" in request.headers.get("Transfer-Encoding", "").lower():  # Django would see an empty body
+        return LengthRequired("Send the body with a Content-Length header, not in chunks.")
+    length = request.META.get("CONTENT_LENGTH", "")
+    is_upload = request.content_type == "multipart/form-data"
+    limit = settings.UPLOAD_LIMIT if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    if str(length).isdecimal() and int(length) > limit:
+        return TooLarge(f"{'An upload' if is_upload else 'A request'} can have {limit:,} bytes at most.")
+    return None
+
+
+def _show(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return problem_for(refusal)
+    return render(request, "refusal.html", {"refusal": refusal}, status=refusal.status)
