@@ -19,7 +19,10 @@ def reported(organization: Organization, now: datetime) -> QuerySet[Operation]:
     recently = now - timedelta(days=settings.ALREADY_REPORTED_DAYS)
     standing = Q(Q(repair=None) | Q(repair__is_closed=False), withdrawn_at=None, settled_at__gte=recently)
     return Operation.objects.filter(
-        _MAY_EXIST | ~Q(held_reason="") | (_EXISTS & standing) | Q(phoned_at__gte=recently),
+        _MAY_EXIST
+        | ~Q(held_reason="")
+        | ((_EXISTS | Q(conflict_arrived=True)) & standing)
+        | Q(phoned_at__gte=recently),
         organization=organization,
         action=Action.CREATE,
     ).order_by("-created_at")
