@@ -7,8 +7,10 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
 from intake import submitting
-from intake.models import Draft
+from intake.models import Caller, Draft
 from intake.reports import Report
+from intake.steps.submitting import add_steps
+from intake.suggestions import hazards
 from recovery.authority.access import Access
 from recovery.authority.models import Role, Scope
 from recovery.errors import Invalid, NotAllowedNow, Stale
@@ -35,15 +37,17 @@ def save(*, access: Access, draft_id: uuid.UUID, report: Report, revision: int |
     if overlong := [name for name, value in values.items() if len(str(value)) > FIELD_LIMIT]:
         raise Invalid({name: f"A draft's {name} can have {FIELD_LIMIT:,} characters at most." for name in overlong})
     owner = {"organization": access.organization, "author": access.user}
-    Draft.objects.get_or_create(pk=draft_id, defaults=owner | values)
-    draft = _locked(access, draft_id)
+    found = hazards.hazards_in(access.organization, report.description)
+    Draft.objects.get_or_create(pk=draft_id, defaults=owner | values | {"hazards": found})
+    draft = locked(access, draft_id)
     if report_of(draft).values() == values:
         return draft
-    _require_open(draft)
+    require_open(draft)
     if revision not in (None, draft.revision):
         raise Stale("This draft was changed somewhere else after you opened it.")
     for name, value in values.items():
         setattr(draft, name, value)
+    draft.hazards = list(dict.fromkeys([*draft.hazards, *found]))
     draft.revision += 1
     draft.save()
     return draft
@@ -52,12 +56,12 @@ def save(*, access: Access, draft_id: uuid.UUID, report: Report, revision: int |
 @transaction.atomic
 def submit(*, access: Access, draft_id: uuid.UUID, revision: int, separate_problem: bool = False) -> Operation:
     """Approves exactly the revision that was seen. Repeating it gives the same operation."""
-    draft = _locked(access, draft_id)
+    draft = locked(access, draft_id)
     if revision != draft.revision:
         raise Stale("This draft has changed since you checked it. Check it again.")
     if draft.operation:
         return draft.operation
-    _require_open(draft)
+    require_open(draft)
     operation = submitting.submit(
         access=access,
         operation_id=payload.successor_id(draft.id),
@@ -66,25 +70,27 @@ def submit(*, access: Access, draft_id: uuid.UUID, revision: int, separate_probl
     )
     draft.submit(operation)
     draft.save()
+    Caller.objects.filter(draft=draft).update(operation=operation)
+    add_steps(access=access, draft=draft)
     return operation
 
 
 @transaction.atomic
 def discard(*, access: Access, draft_id: uuid.UUID) -> Draft:
     access.require(Role.STAFF, Scope.DRAFT)
-    draft = _locked(access, draft_id)
+    draft = locked(access, draft_id)
     if draft.state != Draft.DISCARDED:
-        _require_open(draft)
+        require_open(draft)
         draft.discard()
         draft.save()
     return draft
 
 
-def _locked(access: Access, draft_id: uuid.UUID) -> Draft:
+def locked(access: Access, draft_id: uuid.UUID) -> Draft:
     return get_object_or_404(mine(access).select_for_update(), pk=draft_id)
 
 
-def _require_open(draft: Draft) -> None:
+def require_open(draft: Draft) -> None:
     if draft.operation:
         raise NotAllowedNow(f"This draft was submitted as {draft.operation.reference}, and that cannot be changed.")
     if draft.state == Draft.DISCARDED:

@@ -2,6 +2,7 @@ import uuid
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import HashIndex
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models.functions import Upper
@@ -135,7 +136,10 @@ class Place(models.Model):
     longitude = _degrees(180)
 
     class Meta:
-        indexes = [models.Index(fields=["latitude", "longitude"], name="places_nearby")]
+        indexes = [
+            models.Index(fields=["latitude", "longitude"], name="places_nearby"),
+            HashIndex(Upper("address"), name="places_by_address"),
+        ]
 
     def __str__(self) -> str:
         return self.address or f"{self.latitude}, {self.longitude}"

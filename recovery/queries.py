@@ -4,17 +4,16 @@ import re
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from recovery import clock
 from recovery.authority.access import Access, covered_by
 from recovery.authority.models import Organization, Role, Scope
 from recovery.models import Operation, Provider, Route, Switches, UnmatchedReceipt
-from recovery.rules.states import UNSETTLED, Action, ClosedAs, State
+from recovery.rules.states import Action, State
 
 MOST_FOUND = 200
 
@@ -71,26 +70,6 @@ def named_by(organization: Organization, text: str) -> list[uuid.UUID]:
     with suppress(ValueError):
         searches.append(ours.filter(pk=uuid.UUID(text)))
     return [pk for search in searches for pk in search.values_list("pk", flat=True)[:MOST_FOUND]] if text else []
-
-
-def reported(organization: Organization, now: datetime) -> QuerySet[Operation]:
-    """The operations that stand for a problem which the provider has, or may have, in hand."""
-    recently = now - timedelta(days=settings.ALREADY_REPORTED_DAYS)
-    known_to_exist = Q(state=State.CONFIRMED) | Q(receipt_arrived=True)
-    return Operation.objects.filter(
-        Q(state__in=UNSETTLED)
-        | ~Q(held_reason="")
-        | Q(closed_as=ClosedAs.UNKNOWABLE)
-        | Q(known_to_exist, settled_at__gte=recently)
-        | Q(phoned_at__gte=recently),
-        organization=organization,
-        action=Action.CREATE,
-    ).order_by("-created_at")
-
-
-def earlier_reports(organization: Organization, *, asset: str, category: str, now: datetime) -> QuerySet[Operation]:
-    """What the "already reported" guard looks for."""
-    return reported(organization, now).filter(asset=asset, category=category) if asset else Operation.objects.none()
 
 
 def route_for(organization: Organization, category: str) -> Any:

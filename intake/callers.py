@@ -1,0 +1,53 @@
+"""Who rang about a report. None of it reaches the provider or the ledger."""
+
+import uuid
+from typing import NamedTuple
+
+from django.db import transaction
+
+from intake import drafts
+from intake.models import Caller, Draft
+from intake.steps.submitting import confirm_to
+from recovery.authority.access import Access
+from recovery.errors import Invalid, NotAllowedNow
+from recovery.models import Operation
+
+FIELD_LIMIT = 1000  # above what the form accepts, so that a mistake can be kept and corrected
+
+
+class Details(NamedTuple):
+    name: str = ""
+    phone: str = ""
+    email: str = ""
+    wants_email: bool = False
+
+
+@transaction.atomic
+def save(*, access: Access, draft_id: uuid.UUID, details: Details) -> Draft:
+    """A change is a new revision, as the e-mail to the caller is part of what is checked and approved."""
+    draft = drafts.locked(access, draft_id)
+    if max(map(len, details[:3])) > FIELD_LIMIT:
+        raise Invalid({"caller": f"Each of the caller's details can have {FIELD_LIMIT:,} characters at most."})
+    kept = Caller.objects.filter(draft=draft)
+    if details == (kept.values_list(*Details._fields).first() or Details()):
+        return draft
+    drafts.require_open(draft)
+    if details == Details():
+        kept.delete()
+    else:
+        Caller.objects.update_or_create(draft=draft, organization=draft.organization, defaults=details._asdict())
+    draft.revision += 1
+    draft.save()
+    return draft
+
+
+@transaction.atomic
+def add_to(*, access: Access, draft_id: uuid.UUID, earlier: Operation) -> None:
+    """Ends the draft, and notes its caller on the earlier report. Nothing is sent."""
+    draft = drafts.discard(access=access, draft_id=draft_id)
+    caller, _ = Caller.objects.get_or_create(draft=draft, organization=draft.organization)
+    if caller.operation_id not in (None, earlier.pk):
+        raise NotAllowedNow("This caller was added to another report already.")
+    caller.operation = earlier
+    caller.save()
+    confirm_to(access=access, operation=earlier, caller=caller)

@@ -1,0 +1,68 @@
+"""Earlier reports that may be about the same problem. Only the ledger's guard decides; these inform a person."""
+
+import math
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from intake import catalogue
+from intake.models import Place
+from intake.reports import Checked
+from recovery.authority.models import Organization
+from recovery.models import Operation
+from recovery.reported import earlier_reports, reported
+
+NEARBY_METRES = 50
+METRES_PER_DEGREE = 111_320
+MOST = 5
+MOST_NEIGHBOURS = 500
+
+
+class Earlier(NamedTuple):
+    operation: Operation
+    why: str
+    guarded: bool = False  # the ledger takes no new request unless a person says that it is a separate problem
+
+
+def likely(organization: Organization, checked: Checked, now: datetime) -> list[Earlier]:
+    standing = reported(organization, now).select_related("payload")
+    alike, location = standing.filter(category=checked.category.code), checked.content.get("location", {})
+    found, elsewhere = [], []
+    if checked.asset:
+        same = earlier_reports(organization, asset=checked.asset.reference, category=checked.category.code, now=now)
+        found += [Earlier(one, "Same asset and category", guarded=True) for one in same[:MOST]]
+        elsewhere = [Earlier(one, "Same asset") for one in standing.filter(asset=checked.asset.reference)[:MOST]]
+    elif address := location.get("address"):
+        at_address = Place.objects.filter(address__iexact=address).values_list("pk", flat=True)
+        found += [Earlier(one, "Same address and category") for one in alike.filter(pk__in=at_address)[:MOST]]
+    if "latitude" in location:
+        here = location["latitude"], location["longitude"]
+        box = _box_around(*here)
+        assets = catalogue.assets(organization).filter(box).order_by().values_list("reference", flat=True)
+        near = [
+            *alike.filter(asset__in=list(assets[:MOST_NEIGHBOURS]))[:MOST_NEIGHBOURS],
+            *alike.filter(pk__in=Place.objects.filter(box).values("pk"))[:MOST_NEIGHBOURS],
+        ]
+        for metres, one in sorted(((_metres(here, one), one) for one in near), key=lambda pair: pair[0]):
+            if metres <= NEARBY_METRES:
+                found.append(Earlier(one, f"Same category, {metres:.0f} m away"))
+    first: dict[object, Earlier] = {}
+    for earlier in found + elsewhere:
+        first.setdefault(earlier.operation.pk, earlier)
+    return list(first.values())[:MOST]
+
+
+def _box_around(latitude: float, longitude: float) -> Q:
+    high = NEARBY_METRES / METRES_PER_DEGREE
+    wide = high / max(math.cos(math.radians(latitude)), 0.01)
+    return Q(latitude__range=(latitude - high, latitude + high), longitude__range=(longitude - wide, longitude + wide))
+
+
+def _metres(here: tuple[float, float], operation: Operation) -> float:
+    """Over a street's length the earth is flat enough."""
+    there = operation.content.get("location", {})
+    if "latitude" not in there:
+        return math.inf
+    east = (there["longitude"] - here[1]) * math.cos(math.radians(here[0]))
+    return math.hypot(there["latitude"] - here[0], east) * METRES_PER_DEGREE

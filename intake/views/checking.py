@@ -1,0 +1,75 @@
+"""The check before sending: what will be approved, and what may have been reported already."""
+
+import uuid
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST
+
+from intake import attributes, callers, drafts, earlier, forms, reports
+from intake.forms import DraftForm, SubmitForm
+from intake.models import Draft
+from intake.suggestions import hazards
+from recovery import clock, pages, queries
+from recovery.authority.access import Access
+from recovery.authority.models import Role
+from recovery.authority.web import page
+from recovery.errors import Invalid
+from recovery.reported import reported
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+@page(Role.STAFF)
+def check(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpResponse:
+    form = SubmitForm(request.POST if request.method == "POST" else None)
+    draft = get_object_or_404(drafts.mine(access), pk=draft_id)
+    # Autosave keeps a half-typed e-mail address, so the caller's details are checked here too.
+    is_whole = (
+        draft.state == Draft.OPEN and DraftForm(access=access, typed=forms.typed_of(draft), checking=True).is_valid()
+    )
+    if is_whole and form.is_valid():
+        with pages.refusals_in(form):
+            return redirect("status", drafts.submit(access=access, draft_id=draft_id, **form.cleaned_data).pk)
+        draft = drafts.mine(access).get(pk=draft_id)
+
+    if draft.state != Draft.OPEN:
+        return redirect("draft", draft_id)
+    try:
+        checked = reports.check(access, drafts.report_of(draft))
+    except Invalid as invalid:
+        messages.error(request, f"This draft is not ready. {invalid}")
+        return redirect("draft", draft_id)
+    if not is_whole:
+        messages.error(request, "This draft is not ready. Check the caller's details and the category's questions.")
+        return redirect("draft", draft_id)
+
+    likely = earlier.likely(access.organization, checked, clock.now())
+    route = queries.route_for(access.organization, checked.category.code)
+    context = {
+        "form": form,
+        "draft": draft,
+        "checked": checked,
+        "answers": attributes.readable(checked.category, checked.content.get("attributes", {})),
+        "earlier": likely,
+        "visible": set(queries.operations(access).filter(pk__in=[one.operation.pk for one in likely])),
+        "guarded": any(one.guarded for one in likely),
+        "route": route,
+        "agent": draft.runs.exclude(agent="").values_list("agent", flat=True).first(),
+        "hazards": draft.hazards,
+        "instruction": hazards.instruction(access.organization),
+    }
+    return render(request, "intake/check.html", context)
+
+
+@require_POST
+@page(Role.STAFF)
+def add_caller(request: HttpRequest, access: Access, draft_id: uuid.UUID, operation_id: uuid.UUID) -> HttpResponse:
+    """The earlier report may be another unit's, as the guard looks across the organization."""
+    operation = get_object_or_404(reported(access.organization, clock.now()), pk=operation_id)
+    callers.add_to(access=access, draft_id=draft_id, earlier=operation)
+    messages.success(request, f"The caller is added to {operation.reference}. No new request was sent.")
+    is_visible = queries.operations(access).filter(pk=operation_id).exists()
+    return redirect("status", operation_id) if is_visible else redirect("requests")

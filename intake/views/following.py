@@ -1,0 +1,121 @@
+"""Following a request after it is submitted: the list, the status page, cancelling and phoning it through."""
+
+import uuid
+from datetime import timedelta
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_safe
+
+from intake import attributes, callbacks, drafts, speaking
+from intake.forms import PhoneForm
+from intake.models import Draft
+from intake.suggestions import hazards
+from recovery import clock, ledger, pages, queries
+from recovery.authority.access import Access
+from recovery.authority.models import Role
+from recovery.authority.web import page
+from recovery.errors import NotAllowedNow
+from recovery.models import Event, Operation
+from recovery.rules.states import Action
+
+PAGE_SIZE = 25
+MOST_LISTED = 1000  # older ones are found by searching, so that no page counts a million rows
+MOST_DRAFTS = 50
+# Seconds between polls, by how long the request has been quiet. News mostly follows news.
+PACE = {timedelta(seconds=10): 1, timedelta(minutes=1): 3, timedelta(minutes=6): 15}
+SLOWEST_PACE = 30
+
+
+@require_safe
+@page(Role.STAFF)
+def index(request: HttpRequest, access: Access) -> HttpResponse:
+    search, show = request.GET.get("q", "").strip(), request.GET.get("show", "")
+    found: QuerySet[Operation] = queries.operations(access)
+    if search:
+        found = callbacks.search(access, search)
+    elif show == "unresolved":
+        found = queries.unresolved(found)
+    else:
+        found = (found if show == "all" else found.filter(author=access.user)).filter(action=Action.CREATE)
+    listed = Paginator(found.select_related("payload", "author")[:MOST_LISTED], PAGE_SIZE)
+    context = {
+        "search": search,
+        "show": show,
+        "page": listed.get_page(request.GET.get("page")),
+        "drafts": drafts.mine(access).filter(state=Draft.OPEN)[:MOST_DRAFTS],
+    }
+    return render(request, "intake/requests.html", context)
+
+
+@never_cache
+@require_safe
+@page()
+def status(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
+    operation = _operation(access, operation_id)
+    latest = Event.objects.filter(operation=OuterRef("pk"), revision=OuterRef("revision")).values("created_at")
+    family = Operation.objects.filter(Q(pk=operation.pk) | Q(parent=operation)).order_by("pk")
+    revisions = list(family.values_list("revision", Subquery(latest)))
+    quiet = clock.now() - max(changed_at for _, changed_at in revisions)
+    pace = next((seconds for limit, seconds in PACE.items() if quiet < limit), SLOWEST_PACE)
+    context = {
+        "operation": operation,
+        "pace": pace,
+        "events": operation.events.select_related("actor"),
+        "sentence": lambda: speaking.sentence(operation),
+        "spelled": speaking.spelled(operation.reference),
+    }
+    if not pages.is_poll(request):
+        context |= _report(access, operation)
+    version = pages.fingerprint(revisions, pace)
+    return pages.live(request, "intake/status.html", "intake/status_live.html", context, version=version)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@page()
+def cancel(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
+    operation = _operation(access, operation_id)
+    if request.method != "POST":
+        return render(request, "intake/cancel.html", {"operation": operation})
+    try:
+        ledger.cancel(access=access, operation=operation)
+    except NotAllowedNow as refusal:
+        messages.error(request, str(refusal))
+    return redirect("phone" if "phoning" in request.POST else "status", operation_id)
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+@page()
+def phone(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
+    """Streetdesk is stopped before the call is made, or it could send the request while the clerk is talking."""
+    operation = _operation(access, operation_id)
+    form = PhoneForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with pages.refusals_in(form):
+            ledger.record_phone_report(access=access, operation=operation, note=form.cleaned_data["note"])
+            messages.success(request, "Your call is recorded. Streetdesk will not send this request.")
+            return redirect("status", operation_id)
+    return render(request, "intake/phone.html", {"operation": operation, "form": form} | _report(access, operation))
+
+
+def _operation(access: Access, operation_id: uuid.UUID) -> Operation:
+    return get_object_or_404(queries.operations(access), pk=operation_id)
+
+
+def _report(access: Access, operation: Operation) -> dict[str, Any]:
+    organization = access.organization
+    category = organization.categories.filter(code=operation.category).first()
+    flagged = Draft.objects.filter(operation=operation).values_list("hazards", flat=True).first() or []
+    found = hazards.hazards_in(organization, operation.content.get("description", ""))
+    return {
+        "answers": attributes.readable(category, operation.content.get("attributes", {})),
+        "callers": operation.callers.all(),
+        "hazards": list(dict.fromkeys([*flagged, *found])),
+        "instruction": hazards.instruction(organization),
+    }

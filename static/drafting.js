@@ -1,0 +1,108 @@
+// The draft form. What the server has not saved yet is kept on the device, and sent when it can be.
+const form = document.getElementById("draft");
+const autosave = document.getElementById("autosave");
+const address = form.getAttribute("action");
+const prefix = `streetdesk-draft ${form.dataset.owner} `;
+const key = prefix + address;
+const RETRY_AFTER = 3000;
+
+let edits = 0;
+let editsSent = 0;
+let pressed = null; // a button that waits for the draft to be saved
+let leaving = false;
+
+function typed() {
+  const values = new URLSearchParams(new FormData(form));
+  values.delete("csrfmiddlewaretoken");
+  return values.toString();
+}
+
+function fill(name, value) {
+  form.elements[name].value = value;
+  form.dispatchEvent(new Event("input"));
+}
+
+form.addEventListener("input", () => {
+  edits += 1;
+  document.getElementById("saved").textContent = "";
+  if (location.pathname !== address) history.replaceState(null, "", address); // so a reload finds this draft
+  localStorage.setItem(key, typed());
+});
+
+autosave.addEventListener("htmx:beforeRequest", (event) => {
+  if (leaving) event.preventDefault(); // it could arrive after the form, and put older text back
+  else editsSent = edits;
+});
+
+autosave.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
+  const unreachable = xhr.status === 0 || xhr.status >= 500;
+  if (unreachable) setTimeout(() => htmx.trigger(autosave, "save"), RETRY_AFTER);
+  if (unreachable || [401, 403].includes(xhr.status)) {
+    pressed = null;
+  } else if (editsSent === edits) {
+    localStorage.removeItem(key);
+    leaving = pressed !== null;
+    if (leaving) form.requestSubmit(pressed);
+  }
+});
+
+// A reply must not undo what was done since its request, nor rebuild a part that would look the same.
+document.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
+  const shows = detail.fragment.firstElementChild.dataset.shows;
+  const outdated = editsSent !== edits && detail.target.id !== "hazards";
+  if (outdated || (shows !== undefined && shows === detail.target.dataset.shows)) detail.shouldSwap = false;
+});
+
+form.addEventListener("submit", (event) => {
+  const button = event.submitter;
+  if (button.name === "choose_category") {
+    event.preventDefault();
+    form.elements.proposed_category.value = "";
+    fill("category", button.value);
+  } else if (button.value === "tidy") {
+    event.preventDefault();
+    fill("description", document.getElementById("tidied").textContent);
+    form.elements.description.focus();
+  } else if (button.value === "search") {
+    event.preventDefault();
+    form.dispatchEvent(new Event("input"));
+  } else if (!leaving) {
+    // Saved first, so that a lost signal or an expired session leaves the clerk on the form.
+    event.preventDefault();
+    pressed = button;
+    htmx.trigger(autosave, "save");
+  }
+});
+addEventListener("pageshow", () => {
+  leaving = false;
+  pressed = null;
+});
+
+document.getElementById("locate").addEventListener("click", () => {
+  const note = document.getElementById("located");
+  note.textContent = "Finding the position…";
+  navigator.geolocation.getCurrentPosition(
+    ({ coords }) => {
+      fill("position", `${coords.latitude.toFixed(5)}, ${coords.longitude.toFixed(5)}`);
+      note.textContent = `Found, to about ${Math.round(coords.accuracy)} m.`;
+    },
+    () => (note.textContent = "The device did not give its position. Type an address instead."),
+    { enableHighAccuracy: true, timeout: 15000 },
+  );
+});
+
+async function saveWhatWasKept(kept) {
+  const body = `${kept}&csrfmiddlewaretoken=${form.elements.csrfmiddlewaretoken.value}`;
+  const headers = { "Content-Type": "application/x-www-form-urlencoded", "HX-Request": "true" };
+  if ((await fetch(autosave.getAttribute("hx-post"), { method: "POST", headers, body })).ok) {
+    localStorage.removeItem(key);
+    location.replace(address);
+  }
+}
+
+const keptElsewhere = Object.keys(localStorage).find((name) => name.startsWith(prefix) && name !== key);
+if (keptElsewhere) {
+  document.querySelector("#unsaved a").href = keptElsewhere.slice(prefix.length);
+  document.getElementById("unsaved").hidden = false;
+}
+if (localStorage.getItem(key)) saveWhatWasKept(localStorage.getItem(key));
