@@ -37,10 +37,10 @@ def _navigation(request: HttpRequest) -> list[Link]:
         links += [Link("Report a problem", reverse("home")), Link("Requests", reverse("requests"))]
     if access and access.is_reviewer:
         links += [
-            Link("Cases", "/review/"),
-            Link("Providers", "/review/providers/"),
-            Link("Audit", "/review/audit/"),
-            Link("Reports", "/review/reports/"),
+            Link("Cases", reverse("review:queue")),
+            Link("Providers", reverse("review:providers")),
+            Link("Audit", reverse("audit")),
+            Link("Reports", reverse("review:reports")),
         ]
     if (access and access.is_admin) or (hasattr(request, "user") and request.user.is_superuser):
         links.append(Link("Admin", reverse("admin:index")))

@@ -9,11 +9,15 @@ import redis
 from django.conf import settings
 from django.db import connection
 
+from intake.imports.jobs import discard_old_uploads, start_imports
+from intake.steps.handing_back import hand_back_due
 from intake.suggestions import jobs
 from portal.accounts.housekeeping import tidy_accounts
-from recovery import queries, wakeups
+from recovery import queries, repairs, wakeups
 from recovery.heartbeats import pulse
 from recovery.restore import comparing
+from review import alerts
+from review.audit import runs as audits
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +39,15 @@ def trim_wake_ups() -> None:
 # Each job, and the seconds between its runs.
 JOBS: dict[Callable[[], object], float] = {
     sweep: 0.4,
+    start_imports: 1,
     comparing.watch: 2,
+    hand_back_due: 2,
+    audits.run_due: 2,
     jobs.keep_learning: 10,
+    alerts.send_due: 20,
+    repairs.read_due: 60,
     trim_wake_ups: 60,
+    discard_old_uploads: 3600,
     jobs.forget_loose_runs: 3600,
     tidy_accounts: 3600,
 }

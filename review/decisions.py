@@ -8,9 +8,20 @@ from recovery.models import Operation
 from recovery.providers.calls import Unavailable
 from recovery.rules.decisions import Decision
 from recovery.rules.payload import clean_text
-from recovery.rules.states import State
+from recovery.rules.reasons import Reason
+from recovery.rules.states import Action, State
 
 REQUEST_ID_LIMIT = 200
+# The events that take a case out of the queue.
+CLOSING = (
+    Reason.CONFIRMED_ON_RECEIPT,
+    Reason.CONFIRMED_ON_WORD,
+    Reason.PROVEN_ABSENT,
+    Reason.FOUND_NOT_CREATED,
+    Reason.UNKNOWABLE_ACCEPTED,
+    Reason.CANCELLED,
+    Reason.ACKNOWLEDGED,
+)
 
 
 def decide(
@@ -27,7 +38,8 @@ def decide(
     request_id = " ".join(clean_text(request_id).split()) if decision == Decision.CONFIRM else ""
     if len(request_id) > REQUEST_ID_LIMIT:
         raise Invalid({"request_id": f"A request number can have {REQUEST_ID_LIMIT} characters at most."})
-    on_word = operation.state == State.NEEDS_REVIEW and operation.may_have_landed and not operation.receipt_arrived
+    in_doubt = operation.state == State.NEEDS_REVIEW and operation.may_have_landed and not operation.receipt_arrived
+    on_word = in_doubt and operation.action == Action.CREATE
     return ledger.resolve(
         access=access,
         operation=operation,

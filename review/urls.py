@@ -1,1 +1,22 @@
-urlpatterns: list = []
+from django.urls import path
+
+from review.views import case, providers, queue, recheck, reports, unmatched
+
+app_name = "review"
+urlpatterns = [
+    path("", queue.show, name="queue"),
+    path("cases/<uuid:operation_id>/", case.show, name="case"),
+    path("cases/<uuid:operation_id>/notes/", case.add_note, name="note"),
+    path("cases/<uuid:operation_id>/owner/", case.assign, name="assign"),
+    path("cases/<uuid:operation_id>/snooze/", case.snooze, name="snooze"),
+    path("cases/<uuid:operation_id>/record.json", case.export, name="export"),
+    path("cases/<uuid:operation_id>/evidence/<uuid:evidence_id>/", case.raw_evidence, name="evidence"),
+    path("rechecks/", queue.check_again, name="check-again"),
+    path("rechecks/<uuid:recheck_id>/", recheck.show, name="recheck"),
+    path("unmatched/", unmatched.index, name="unmatched"),
+    path("unmatched/<int:receipt_id>/", unmatched.show, name="unmatched-receipt"),
+    path("providers/", providers.index, name="providers"),
+    path("providers/<slug:provider>/<slug:name>/", providers.switch, name="switch"),
+    path("reports/", reports.show, name="reports"),
+    path("reports/<slug:name>.csv", reports.download, name="report"),
+]

@@ -1,0 +1,82 @@
+import csv
+import io
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from recovery import queries
+from recovery.authority.access import Access
+from recovery.models import Operation
+
+Row = Sequence[Any]
+ROWS_ON_PAGE = 12
+CHUNK = 2000
+_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+
+
+@dataclass(frozen=True)
+class Period:
+    access: Access
+    now: datetime
+    start: datetime
+    end: datetime
+    most_rows: int | None = None
+
+    @property
+    def operations(self) -> QuerySet[Operation]:
+        """Those that were submitted in it."""
+        return queries.reviewable(self.access).filter(created_at__gte=self.start, created_at__lt=self.end)
+
+    def rows(self, found: QuerySet[Any, Any]) -> Iterable[Any]:
+        """A page takes the first few, and a file takes all without holding them in memory."""
+        return found[: self.most_rows] if self.most_rows else found.iterator(CHUNK)
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    title: str
+    about: str
+    columns: tuple[str, ...]
+    read: Callable[[Period], Iterable[Row]]
+    charted: bool = False  # its second column, as bars
+
+
+class Drawn(NamedTuple):
+    report: Report
+    rows: list[tuple[Row, int]]  # each with its bar's length, in per cent
+    is_cut: bool
+
+
+def draw(report: Report, period: Period) -> Drawn:
+    rows = list(report.read(period))
+    most = max((row[1] for row in rows), default=0) if report.charted else 0
+    bars = [(row, -(-100 * row[1] // most) if most else 0) for row in rows[:ROWS_ON_PAGE]]
+    return Drawn(report, bars, len(rows) > ROWS_ON_PAGE)
+
+
+def as_csv(report: Report, period: Period) -> Iterator[str]:
+    yield "\ufeff"  # or Excel reads UTF-8 as something else
+    for row in itertools.chain([report.columns], report.read(period)):
+        line = io.StringIO()
+        csv.writer(line).writerow(map(_cell, row))
+        yield line.getvalue()
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    if isinstance(value, datetime):
+        return timezone.localtime(value).isoformat(timespec="seconds")
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS) else value
+
+
+def in_bands(rows: QuerySet[Any], length: str, limits: dict[str, timedelta], rest: str) -> list[Row]:
+    """Counts rows by a length of time, in one pass."""
+    below = {f"below{n}": Count("pk", filter=Q(**{f"{length}__lt": limit})) for n, limit in enumerate(limits.values())}
+    totals = [0, *rows.aggregate(**below, all=Count("pk")).values()]
+    return [(name, high - low) for name, (low, high) in zip([*limits, rest], itertools.pairwise(totals), strict=True)]

@@ -1,0 +1,69 @@
+"""What a period cost: reviewers' decisions and time, and calls to providers."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from django.db.models import Count, Q
+
+from recovery import queries
+from recovery.models import Event
+from recovery.rules.reasons import Reason
+from recovery.rules.states import AttemptKind
+from review.decisions import CLOSING
+from review.reports.table import Period, Report, Row
+
+
+def _workload(period: Period) -> list[Row]:
+    asking = [Reason.LOOKUP_REQUESTED, Reason.UNKNOWABLE_PROPOSED]
+    events = Event.objects.filter(
+        ~Q(reason=Reason.CANCELLED) | ~Q(note=""),  # staff cancel too, but only a reviewer gives a note
+        operation__in=queries.reviewable(period.access).order_by(),
+        actor__isnull=False,
+        reason__in=[*CLOSING, *asking],
+        created_at__gte=period.start,
+        created_at__lt=period.end,
+    )
+    counts = events.values_list("actor__username").annotate(
+        decided=Count("pk", filter=Q(reason__in=CLOSING)), asked=Count("pk", filter=Q(reason__in=asking))
+    )
+    return list(counts.order_by("-decided", "actor__username"))
+
+
+def review_time(events: Iterable[Event], now: datetime) -> timedelta:
+    """How long it has been in the queue, over all its spells there."""
+    total, since = timedelta(), None
+    for event in events:
+        if event.held:
+            since = since or event.created_at
+        elif since and event.reason in CLOSING:
+            total, since = total + (event.created_at - since), None
+    return total + (now - since if since else timedelta())
+
+
+def _each_operation(period: Period) -> Iterable[Row]:
+    for operation in period.rows(period.operations.prefetch_related("attempts", "events")):
+        kinds = [attempt.kind for attempt in operation.attempts.all()]
+        yield (
+            operation.reference,
+            operation.action,
+            operation.state.replace("_", " "),
+            *(kinds.count(kind) for kind in (AttemptKind.SEND, AttemptKind.REPLAY, AttemptKind.LOOKUP)),
+            round(review_time(operation.events.all(), period.now) / timedelta(minutes=1), 1),
+        )
+
+
+WORKLOAD = Report(
+    "workload",
+    "Review workload",
+    "What each reviewer did in the period.",
+    ("Reviewer", "Decisions", "Lookups and proposals"),
+    _workload,
+    charted=True,
+)
+EACH_OPERATION = Report(
+    "operations",
+    "Calls and review time for each operation",
+    "Newest first. Review time is the time spent in the queue.",
+    ("Reference", "Action", "State", "Sends", "Replays", "Lookups", "Minutes in review"),
+    _each_operation,
+)

@@ -1,0 +1,58 @@
+from datetime import date, datetime, time, timedelta
+
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from recovery import clock
+from recovery.authority.access import Access
+from recovery.authority.models import Role
+from recovery.authority.web import page
+from recovery.errors import Invalid
+from review import reports
+from review.forms import PeriodForm
+from review.reports import table
+
+USUAL_DAYS = 7
+
+
+@require_safe
+@page(Role.REVIEWER)
+def show(request: HttpRequest, access: Access) -> HttpResponse:
+    form, sections = _form(request), []
+    if form.is_valid():
+        period = _period(access, form, most_rows=table.ROWS_ON_PAGE + 1)
+        sections = [(title, [table.draw(one, period) for one in some]) for title, some in reports.SECTIONS.items()]
+    return render(request, "review/reports.html", {"form": form, "sections": sections})
+
+
+@require_safe
+@page(Role.REVIEWER)
+def download(request: HttpRequest, access: Access, name: str) -> StreamingHttpResponse:
+    if name not in reports.BY_NAME:
+        raise Http404
+    form = _form(request)
+    if not form.is_valid():
+        raise Invalid({field.name: f"{field.label}: {field.errors[0]}" for field in form if field.errors})
+    lines = table.as_csv(reports.BY_NAME[name], _period(access, form))
+    disposition = content_disposition_header(True, f"{name}-{form.cleaned_data['last']}.csv")
+    return StreamingHttpResponse(
+        lines, content_type="text/csv; charset=utf-8", headers={"Content-Disposition": disposition}
+    )
+
+
+def _form(request: HttpRequest) -> PeriodForm:
+    today = timezone.localdate(clock.now())
+    usual = {"first": str(today - timedelta(days=USUAL_DAYS - 1)), "last": str(today)}
+    return PeriodForm(usual | request.GET.dict())
+
+
+def _period(access: Access, form: PeriodForm, most_rows: int | None = None) -> table.Period:
+    first, last = form.cleaned_data["first"], form.cleaned_data["last"]
+    return table.Period(access, clock.now(), _midnight(first), _midnight(last + timedelta(days=1)), most_rows)
+
+
+def _midnight(day: date) -> datetime:
+    return datetime.combine(day, time(), timezone.get_current_timezone())
