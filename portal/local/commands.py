@@ -29,7 +29,8 @@ def run(arguments: list[str]) -> None:
     with ExitStack() as stack:
         missing = [name for name in REQUIRED if not os.environ.get(name)]
         path = _state_folder()
-        if not path and missing and arguments[0] == "makemigrations":  # it needs a database, but any will do
+        any_database_will_do = arguments[0] == "makemigrations" or arguments[:2] == ["provider", "verify"]
+        if not path and missing and any_database_will_do:
             path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="streetdesk-")))
         if path:
             for number in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that the database is not left running

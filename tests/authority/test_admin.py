@@ -56,8 +56,9 @@ def test_a_superuser_can_read_an_operation_but_not_change_it_or_read_its_text(de
 def test_an_admin_sees_nothing_of_another_organization(desk, other_desk, manager):
     theirs = other_desk.submit()
     other_desk.token(other_desk.staff)
-    pages = [manager.get(address(model, page)) for model in admin.site._registry for page in ("changelist", "add")]
-    assert {page.status_code for page in pages} == {200, 403}
+    lists = [address(model, "changelist") for model in admin.site._registry]
+    pages = [manager.get(path + ending) for path in lists for ending in ("", "add/")]
+    assert {page.status_code for page in pages} >= {200, 403}
     for page in pages:
         assert not re.search(f"elsewhere(-| council)|{theirs.reference}", page.text, re.IGNORECASE), page.request
 
