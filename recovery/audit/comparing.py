@@ -85,11 +85,11 @@ class _Audit:
             yield from self.unlisted()
 
     def listed(self) -> Iterator[Finding]:
-        groups = self.spool.groups()
-        while chunk := list(islice(groups, CHUNK)):
-            operations = self.operations_named([records[0].subject for records in chunk])
-            for records in chunk:
-                operation = operations.get(records[0].subject)
+        subjects = self.spool.subjects()
+        while chunk := list(islice(subjects, CHUNK)):
+            operations = self.operations_named(chunk)
+            for subject in chunk:
+                operation, records = operations.get(subject), self.spool.records(subject)
                 if operation and operation.provider_id == self.provider.pk:
                     yield from self.matched(operation, records)
                 elif not operation or operation.contract.terms.url != self.terms.url:  # else one service, two names

@@ -4,7 +4,6 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from itertools import groupby
 
 from recovery.providers.records import Record
 
@@ -28,11 +27,13 @@ class Spool:
         )
         self._file.executemany("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?)", rows)
 
-    def groups(self) -> Iterator[list[Record]]:
-        """The records that name each operation."""
-        rows = self._file.execute("SELECT subject, record FROM records WHERE subject <> '' ORDER BY subject, rowid")
-        for _, group in groupby(rows, key=lambda row: row[0]):
-            yield [Record(**json.loads(record)) for _, record in group]
+    def subjects(self) -> Iterator[str]:
+        """The operations that the records name."""
+        return (row[0] for row in self._file.execute("SELECT DISTINCT subject FROM records WHERE subject <> ''"))
+
+    def records(self, subject: str) -> list[Record]:
+        rows = self._file.execute("SELECT record FROM records WHERE subject = ? ORDER BY rowid", (subject,))
+        return [Record(**json.loads(row[0])) for row in rows]
 
     def has(self, *, subjects: tuple[str, str]) -> bool:
         return bool(self._file.execute("SELECT 1 FROM records WHERE subject IN (?, ?)", subjects).fetchone())

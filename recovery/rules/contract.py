@@ -105,21 +105,21 @@ class Terms(_Table):
         return timedelta(seconds=self.budget.call_timeout + LEASE_MARGIN)
 
     @property
-    def _has_keys(self) -> bool:
+    def has_keys(self) -> bool:
         """Open311 carries neither a key nor a delivery deadline, whatever a file claims."""
         return self.protocol == "intake-v1"
 
     @property
     def key_lifetime(self) -> timedelta | None:
         """How long after the first claim a repeated key is sure to be recognized."""
-        if not (self._has_keys and self.offers.replay_window):
+        if not (self.has_keys and self.offers.replay_window):
             return None
         return timedelta(seconds=self.offers.replay_window - self.offers.clock_skew)
 
     @property
     def absence_delay(self) -> timedelta | None:
         """How long after a write's Deliver-By an empty lookup becomes proof."""
-        if not (self._has_keys and self.offers.lookup) or self.offers.absence_proven_after is None:
+        if not (self.has_keys and self.offers.lookup) or self.offers.absence_proven_after is None:
             return None
         return timedelta(seconds=self.offers.absence_proven_after + self.offers.clock_skew)
 

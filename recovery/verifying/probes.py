@@ -46,8 +46,8 @@ class _Probes:
         ]
         judges = [(name, claimed, self.attempt(probe)) for name, claimed, probe in probes]
         listing = self.listing(first)
-        if has_bound and self.terms.protocol == "open311":
-            delay = Seen.NO, "Open311 has no delivery deadline, so no search proves absence"
+        if has_bound and not self.terms.has_keys:
+            delay = Seen.NO, "the protocol has no delivery deadline, so no search proves absence"
         return [
             *(Row(name, claimed, *judge()) for name, claimed, judge in judges),
             Row("A lookup finds a request", "yes" * offers.lookup, *lookup),
@@ -60,8 +60,8 @@ class _Probes:
         return self.specimens[-1]
 
     def attempt(self, probe: Callable[[], Judge]) -> Judge:
-        if self.terms.protocol == "open311":
-            return lambda: (Seen.NO, "not part of Open311")
+        if not self.terms.has_keys:
+            return lambda: (Seen.NO, f"not part of {self.terms.protocol}")
         try:
             return probe()
         except Blocked as error:
@@ -180,7 +180,7 @@ class _Probes:
             time.sleep(max(pause, min(result.retry_after or 0, patience)))
 
         seen: Observation
-        if found and result.receipts and not specimen.is_ours(result):
+        if found and not specimen.is_ours(result):
             seen = Seen.NO, "it answered with a receipt that does not match"
         elif found:
             seen = Seen.YES, "found at once" if hidden_for is None else f"found after {age:.1f} s"

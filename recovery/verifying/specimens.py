@@ -49,13 +49,13 @@ class Specimen:
     def create(self) -> Result:
         """The first delivery. A 5xx that happens to meet it is the one chance to see whether a key survives that."""
         result = self.deliver()
-        if self.terms.protocol == "intake-v1" and result.outcome == Outcome.UNKNOWN and (result.status or 0) >= 500:
+        if self.terms.has_keys and result.outcome == Outcome.UNKNOWN and (result.status or 0) >= 500:
             self.met_error = True
             self.look_up()
             result = self.deliver()
         if result.outcome not in (Outcome.RECEIPT, Outcome.TOKEN):
             raise Blocked(describe(result))
-        if not all(self.is_ours(result, index) for index in range(len(result.receipts))):
+        if not self.is_ours(result):
             raise Blocked(Reason.RECEIPT_MISMATCH.sentence)
         return result
 
@@ -70,11 +70,13 @@ class Specimen:
     def look_up(self) -> Result:
         return self._noted(providers.perform(self._call(AttemptKind.LOOKUP)))
 
-    def is_ours(self, result: Result, index: int = 0) -> bool:
-        return result.receipts[index].matches(
-            operation_id=str(self.id),
-            organization=self.options.organization,
-            payload_sha256=payload.digest(self._body("", self.options.organization)),
+    def is_ours(self, result: Result) -> bool:
+        """Whether its receipts are for the first payload."""
+        organization = self.options.organization
+        digest = payload.digest(self._body("", organization))
+        return all(
+            receipt.matches(operation_id=str(self.id), organization=organization, payload_sha256=digest)
+            for receipt in result.receipts
         )
 
     def _noted(self, result: Result) -> Result:

@@ -27,9 +27,8 @@ NOTHING_CREATED = {
 
 
 def write_request(call: Call) -> httpx.Request:
-    resource, build = {Action.CREATE: ("requests", _request), Action.AMEND: ("servicerequestupdates", _update)}[
-        call.action
-    ]
+    writes = {Action.CREATE: ("requests", _request), Action.AMEND: ("servicerequestupdates", _update)}
+    resource, build = writes[call.action]
     form: Form = {"api_key": credentials.secret(call.terms.write_token_env), **addresses.jurisdiction(call.terms)}
     return httpx.Request(
         "POST",
