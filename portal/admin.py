@@ -19,7 +19,7 @@ class ProviderAdmin(ReadOnlyAdmin):
     """Its terms come from its file, by `streetdesk provider add`."""
 
     organization_field = "organizations"
-    list_display = fields = ["name", "protocol", "address", "contract"]
+    list_display = fields = ("name", "protocol", "address", "contract")
     list_select_related = ["contract"]
 
     def protocol(self, provider: Provider) -> str:
