@@ -44,7 +44,7 @@ class OptionsForm(forms.Form):
     reference_from_position = forms.BooleanField(
         required=False, label="The register has no ids: make references from the positions"
     )
-    prefix = forms.CharField(
+    prefix = forms.CharField(  # type: ignore[assignment]  # Django moves fields off the class, so nothing clashes
         required=False, max_length=20, help_text="Goes before every reference, to keep two registers' numbers apart."
     )
     crs = forms.CharField(

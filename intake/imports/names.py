@@ -33,7 +33,8 @@ def _keys(names: str) -> tuple[str, ...]:
 # Where a file has several of a field's names, the earliest here wins. Shapefiles cut names to ten characters.
 REFERENCE = _keys(
     "reference, ref, ref no, reference no, reference number, asset, asset id, asset ref, asset reference, asset no,"
-    "asset number, asset num, asset numb, asset code, asset tag, central asset id, unique id, unique ref, unique reference"
+    "asset number, asset num, asset numb, asset code, asset tag, central asset id,"
+    "unique id, unique ref, unique reference"
 )
 DESCRIPTION = _keys(
     "description, descriptio, desc, descr, asset description, beschreibung, bezeichnung,descripcion, omschrijving"

@@ -11,7 +11,7 @@ from intake.imports.options import SWAPPED, BadFile, BadRow, Options
 from intake.imports.report import Entry, listed, quote
 
 FIELDS = ("latitude", "longitude", "x", "y", "position")
-_PAIRS = {("longitude", "latitude"): (names.LONGITUDE, names.LATITUDE), ("x", "y"): (names.X, names.Y)}
+_NAMES = {"longitude": names.LONGITUDE, "latitude": names.LATITUDE, "x": names.X, "y": names.Y}
 _PLACEHOLDERS = {0, -1, 999, -999, 9999, -9999, 99999, -99999, 999999, -999999}
 
 
@@ -49,13 +49,13 @@ class Positions:
                     columns.chosen["position"] = found[:1]
                     return way
                 continue
-            found = [columns[field] or columns.named(usual) for field, usual in zip(way, _PAIRS[way], strict=True)]
-            if all(found):
-                for field, usual in zip(way, _PAIRS[way], strict=True):
-                    columns.recognize(field, usual, only=field in ("latitude", "longitude"))
+            pair = [columns[field] or columns.named(_NAMES[field]) for field in way]
+            if all(pair):
+                for field in way:
+                    columns.recognize(field, _NAMES[field], only=field in ("latitude", "longitude"))
                 return way
-            if any(found):
-                halves.append((way[found.index([])], (found[0] or found[1])[0]))
+            if any(pair):
+                halves.append((way[pair.index([])], (pair[0] or pair[1])[0]))
         for missing, present in halves:
             if given or missing in ("latitude", "longitude"):
                 raise BadFile(

@@ -69,10 +69,10 @@ def _splittings(data: bytes, encoding: str) -> list[Sheet]:
         encodings = [codecs.lookup(encoding).name] if encoding else _ENCODINGS
     except (LookupError, ValueError):
         raise BadFile(f"There is no encoding called “{encoding}”. Examples are cp1250 and mac-roman.") from None
-    # Judged on a few bytes, the first encoding that decodes the whole file wins. Judged on how the text looks,
+    # Judged on one byte, the first encoding that decodes the whole file wins. Judged on how the text looks,
     # UTF-8 that is mostly numbers loses to Windows-1252.
     match = charset_normalizer.from_bytes(
-        data, cp_isolation=encodings, steps=1, chunk_size=4, threshold=10, preemptive_behaviour=False
+        data, cp_isolation=encodings, steps=1, chunk_size=1, threshold=10, preemptive_behaviour=False
     ).best()
     text = str(match).rstrip("\x1a\0")
     if match is None or "\0" in text[:4]:

@@ -46,7 +46,10 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(load, council, form):
 
 
 def test_utf8_that_is_mostly_numbers_is_not_taken_for_windows_1252(load, council):
-    load("id,lon,lat\n" + "".join(f"T{n},\u22122.36502579209833,53.387712952527\n" for n in range(12)))
+    load(
+        "№,id,lon,lat\n" + "".join(f"{n},T{n},\u22122.36502579209833,53.387712952527\n" for n in range(12)),
+        columns={"reference": ["id"], "description": ["№"]},
+    )
     assert {asset[4] for asset in assets(council)} == {-2.36502579209833}
 
 
