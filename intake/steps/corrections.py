@@ -9,8 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from intake import reports
 from intake.models import Caller, Place
 from intake.reports import Report, Text
-from intake.steps import handing_back, lineage, present
+from intake.steps import handing_back, lineage
 from intake.steps.models import OpenCorrection
+from intake.steps.thawing import thawed
 from recovery import ledger
 from recovery.authority.access import Access
 from recovery.errors import Forbidden, Invalid, NotAllowedNow, Stale
@@ -96,10 +97,10 @@ def _prepare(
 ) -> tuple[Report, ledger.Correction]:
     if obstacle := obstacle_to_correcting(request):
         raise NotAllowedNow(obstacle)
-    based_on, before = latest_version_of(request), present.content(request)
+    based_on, before = latest_version_of(request), request.corrected_content
     if seen not in (None, based_on.pk):
         raise Stale("This request was corrected after you opened it. Open it again, and check what it says now.")
-    was, given = present.report(request, before), changes.given()
+    was, given = thawed(request, before), changes.given()
     if given.get("category", was.category) != was.category:
         given.setdefault("attributes", {})  # the old answers were to another category's questions
     report = was.model_copy(update=given)

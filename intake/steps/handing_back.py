@@ -6,8 +6,9 @@ import uuid
 from django.db import transaction
 
 from intake.models import Caller, Draft
-from intake.steps import lineage, photos, present
+from intake.steps import lineage, photos
 from intake.steps.models import OpenCorrection
+from intake.steps.thawing import thawed
 from recovery.models import Operation
 from recovery.rules import payload
 from recovery.rules.reasons import Reason
@@ -36,7 +37,7 @@ def hand_back(correction: Operation) -> None:
     request = correction.parent
     if request is None or (correction.state, correction.failed_check) != (State.CANCELLED, Reason.NOTHING_CREATED):
         return
-    report = present.report(request, present.content(request) | correction.content)
+    report = thawed(request, request.corrected_content | correction.content)
     earlier = lineage.back_from(request)
     first = Draft.objects.filter(operation__in=earlier).first()
     draft, is_new = Draft.objects.get_or_create(

@@ -276,6 +276,15 @@ class Operation(models.Model):
         except (TypeError, ValueError):
             return {}
 
+    @property
+    def corrected_content(self) -> dict[str, Any]:
+        """What a request says now: its payload, with its confirmed corrections laid over it."""
+        corrections = self.steps.filter(action=Action.AMEND, state=State.CONFIRMED).select_related("payload")
+        merged: dict[str, Any] = {}
+        for operation in [self, *corrections.order_by("created_at")]:
+            merged |= operation.content | {"asset": operation.asset, "category": operation.category}
+        return merged
+
 
 class Payload(models.Model):
     """The exact bytes that every write carries. Apart from their hash, so that they can be erased."""

@@ -1,24 +1,14 @@
-"""What a request says now: its own payload, with its confirmed corrections laid over it."""
+"""Turns frozen values back into a report, which can be corrected or kept as a draft."""
 
 from typing import Any
 
 from intake import catalogue
 from intake.reports import Report
 from recovery.models import Operation
-from recovery.rules.states import Action, State
 
 
-def content(request: Operation) -> dict[str, Any]:
-    """The asset and category outlast erasure, since each operation has them as fields."""
-    corrections = request.steps.filter(action=Action.AMEND, state=State.CONFIRMED).select_related("payload")
-    merged: dict[str, Any] = {}
-    for operation in [request, *corrections.order_by("created_at")]:
-        merged |= operation.content | {"asset": operation.asset, "category": operation.category}
-    return merged
-
-
-def report(request: Operation, values: dict[str, Any]) -> Report:
-    """The report that would freeze these values. A place that came from the register is left to the register."""
+def thawed(request: Operation, values: dict[str, Any]) -> Report:
+    """A place that came from the register is left to the register."""
     location = values.get("location") or {}
     asset = catalogue.find_asset(request.organization, values["asset"]) if values["asset"] else None
     address, position = location.get("address", ""), (location.get("latitude"), location.get("longitude"))

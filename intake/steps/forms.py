@@ -1,0 +1,62 @@
+from typing import Any
+
+from django import forms
+
+from intake import attributes, catalogue
+from intake.reports import ADDRESS_LIMIT, DESCRIPTION_LIMIT, Report
+from intake.steps.corrections import Changes
+from recovery.models import Operation
+
+
+class CorrectionForm(forms.Form):
+    """It only collects. `reports.check` judges the corrected report, as it does a new one."""
+
+    use_required_attribute = False
+
+    asset = forms.CharField(
+        required=False,
+        label="Asset reference",
+        help_text="Leave it empty if it is not known, and give the address.",
+        widget=forms.TextInput({"class": "govuk-input--width-20", "autocomplete": "off", "spellcheck": "false"}),
+    )
+    address = forms.CharField(
+        required=False,
+        max_length=ADDRESS_LIMIT,
+        label="Address",
+        help_text="Leave it empty to use the asset's own.",
+        widget=forms.TextInput({"autocomplete": "off"}),
+    )
+    forget_position = forms.BooleanField(required=False, label="The position that was sent is wrong. Take it off.")
+    category = forms.ChoiceField(label="Category")  # its choices are the organization's
+    description = forms.CharField(
+        required=False,
+        label="What is wrong",
+        help_text=f"At most {DESCRIPTION_LIMIT:,} characters.",
+        widget=forms.Textarea({"rows": 5}),
+    )
+    key = forms.UUIDField(widget=forms.HiddenInput)  # so that a double click, or Back, makes one correction
+    seen = forms.UUIDField(widget=forms.HiddenInput)
+    version = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1, widget=forms.HiddenInput)
+
+    def __init__(self, data: Any, *, request: Operation, report: Report, initial: dict[str, Any]) -> None:
+        answers = {attributes.PREFIX + code: answer for code, answer in report.attributes.items()}
+        super().__init__(data, initial=report.values() | answers | initial)
+        categories = {category.code: category for category in catalogue.categories(request.organization)}
+        self.fields["category"] = forms.ChoiceField(
+            label="Category", choices=[("", "Choose one"), *((code, one.name) for code, one in categories.items())]
+        )
+        if report.latitude is None:
+            del self.fields["forget_position"]
+        self.questions = attributes.questions(categories.get(self["category"].value()))
+        for question in self.questions:
+            self.fields[attributes.PREFIX + question.code] = question.field()
+
+    def ask_if_separate(self) -> None:
+        self.fields["separate_problem"] = forms.BooleanField(required=False, label="This is a separate problem")
+
+    def changes(self) -> Changes:
+        given = {name: self.cleaned_data[name] for name in ("asset", "address", "category", "description")}
+        if self.cleaned_data.get("forget_position"):
+            given |= {"latitude": None, "longitude": None}
+        answers = {question.code: self[attributes.PREFIX + question.code].data for question in self.questions}
+        return Changes(**given, attributes={code: answer for code, answer in answers.items() if answer})

@@ -1,0 +1,75 @@
+"""The data for the fragments in templates/steps/."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django import template
+
+from intake import drafts
+from intake.models import Draft
+from intake.steps import handing_back, images, photos
+from intake.steps.models import Photo
+from recovery import repairs
+from recovery.authority.access import Access
+from recovery.authority.models import Role
+from recovery.ledger.correcting import obstacle_to_correcting
+from recovery.ledger.stepping import can_send_again
+from recovery.models import Operation, RepairStatus
+from recovery.rules.reasons import Reason
+from recovery.rules.states import Action
+
+register = template.Library()
+
+
+@dataclass(frozen=True)
+class Row:
+    step: Operation
+    photo: Photo | None
+    draft: Draft | None  # where a correction was handed back to this person
+    can_cancel: bool
+    can_send_again: bool
+
+
+@register.simple_tag
+def draft_photos(draft: Draft) -> dict[str, Any]:
+    added = list(draft.photos.all())
+    return {
+        "added": added,
+        "has_room": len(added) < photos.MOST_PHOTOS,
+        "most": photos.MOST_PHOTOS,
+        "megabytes": images.SIZE_LIMIT // images.MEGABYTE,
+        "are_sent": photos.are_sent(draft),
+    }
+
+
+@register.simple_tag
+def further_steps(operation: Operation, access: Access) -> dict[str, Any]:
+    may_act = access.grant_for(Role.STAFF, unit=operation.unit.code, category=operation.category) is not None
+    kept = {photo.name: photo for photo in photos.of(operation)}
+    steps = list(operation.steps.select_related("payload").order_by("created_at", "action", "reference"))
+    repeated = {step.original_id for step in steps}
+    rows = [
+        Row(
+            step=step,
+            photo=kept.pop(step.content.get("file", {}).get("name"), None),
+            draft=_handed_back(step, access),
+            can_cancel=may_act and step.action != Action.WITHDRAW and step.is_unsettled and not step.may_have_landed,
+            can_send_again=may_act and can_send_again(step, operation),
+        )
+        for step in steps
+        if step.pk not in repeated
+    ]
+    return {
+        "rows": rows,
+        "unsent_photos": list(kept.values()),
+        "can_correct": may_act and not obstacle_to_correcting(operation),
+        "has_repair": repairs.is_readable(operation) and not operation.withdrawn_at,
+        "repair": RepairStatus.objects.filter(operation=operation).first(),
+        "by_hand": operation.events.filter(reason=Reason.WITHDRAWN_BY_HAND).last(),
+    }
+
+
+def _handed_back(step: Operation, access: Access) -> Draft | None:
+    if step.action != Action.AMEND or step.failed_check != Reason.NOTHING_CREATED:
+        return None
+    return drafts.mine(access).filter(pk=handing_back.draft_id(step), state=Draft.OPEN).first()

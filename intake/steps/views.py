@@ -1,0 +1,156 @@
+"""Staff's pages for a request's further steps."""
+
+import uuid
+from contextlib import suppress
+from typing import Any
+
+from django.contrib import messages
+from django.core.files.storage import default_storage
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from intake import drafts
+from intake.steps import corrections, handing_back, images, photos
+from intake.steps.forms import CorrectionForm
+from intake.steps.models import Photo
+from intake.steps.thawing import thawed
+from recovery import ledger, queries, repairs
+from recovery.authority.access import Access
+from recovery.authority.models import Role
+from recovery.authority.web import page
+from recovery.errors import AlreadyReported, Forbidden, Invalid, NotAllowedNow, Refusal
+from recovery.ledger.correcting import latest_version_of, obstacle_to_correcting
+from recovery.ledger.permission import require_staff
+from recovery.models import Operation
+from recovery.providers.calls import Unavailable
+from recovery.rules import steps
+from recovery.rules.reasons import Reason
+from recovery.rules.states import Action
+
+
+@page(Role.STAFF)
+def correct(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
+    operation = _operation(access, operation_id)
+    require_staff(access, operation)
+    takes_amendments = steps.offered(operation.provider.terms, Action.AMEND)
+    context: dict[str, Any] = {"operation": operation, "takes_amendments": takes_amendments}
+    initial = {"key": uuid.uuid4(), "seen": latest_version_of(operation).pk}
+    if request.method != "POST":
+        if obstacle := obstacle_to_correcting(operation):
+            raise NotAllowedNow(obstacle)
+        if takes_amendments and repairs.is_readable(operation):
+            with suppress(Unavailable):  # the approval then binds the version in our latest receipt
+                context["copy"] = repairs.present(operation, operation.request_id)
+                initial["version"] = context["copy"].version
+    report = thawed(operation, operation.corrected_content)
+    form = CorrectionForm(request.POST or None, request=operation, report=report, initial=initial)
+    if "separate_problem" in request.POST:
+        form.ask_if_separate()
+    if form.is_valid():
+        try:
+            return _after_correction(request, _correct(access, operation, form, as_note="as_note" in request.POST))
+        except Invalid as invalid:
+            for name, fault in invalid.faults.items():
+                form.add_error(name if name in form.fields else None, fault)
+        except AlreadyReported as reported:
+            form.ask_if_separate()
+            form.add_error("separate_problem", f"{reported} Tick the box only if this is another problem.")
+        except Forbidden as forbidden:
+            form.add_error("category", str(forbidden))
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+    return render(request, "steps/correct.html", context | {"form": form})
+
+
+def _correct(access: Access, operation: Operation, form: CorrectionForm, *, as_note: bool) -> Operation:
+    return corrections.correct_with_key(
+        access=access,
+        operation=operation,
+        key=str(form.cleaned_data["key"]),
+        changes=form.changes(),
+        version=form.cleaned_data["version"],
+        seen=form.cleaned_data["seen"],
+        separate_problem=form.cleaned_data.get("separate_problem", False),
+        as_note=as_note,
+    )
+
+
+def _after_correction(request: HttpRequest, result: Operation) -> HttpResponse:
+    if result.action == Action.CREATE:
+        messages.success(request, f"The first request was never sent. This one, {result}, takes its place.")
+        return redirect("request", result.pk)
+    if result.failed_check == Reason.NOTHING_CREATED:
+        messages.warning(request, "The first request was not created, so your correction is a draft. Send it.")
+        return redirect("draft", handing_back.draft_id(result))
+    messages.success(request, "Your correction is recorded. Its progress is under “Further steps”.")
+    return redirect("request", result.parent_id)
+
+
+@require_POST
+@page(Role.STAFF)
+def cancel_step(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
+    step = ledger.cancel(access=access, operation=_operation(access, operation_id))
+    return redirect("request", step.parent_id or step.pk)
+
+
+@require_POST
+@page(Role.STAFF)
+def send_again(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
+    step = ledger.send_again(access=access, operation=_operation(access, operation_id))
+    return redirect("request", step.parent_id)
+
+
+@require_POST
+@page()
+def check_repair(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
+    repair = repairs.read(_operation(access, operation_id))
+    if repair.trouble:
+        messages.warning(request, f"The repair status could not be read. {repair.trouble}")
+    elif repair.status:
+        messages.info(request, f"The service says that this request is “{repair.status}”.")
+    return redirect("request", operation_id)
+
+
+@require_POST
+@page(Role.STAFF)
+def add_photos(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpResponse:
+    try:
+        photos.add(access=access, draft_id=draft_id, uploads=request.FILES.getlist("photos"))
+    except Invalid as fault:
+        messages.error(request, str(fault))
+    return redirect("draft-check", draft_id)
+
+
+@require_POST
+@page(Role.STAFF)
+def remove_photo(request: HttpRequest, access: Access, draft_id: uuid.UUID, photo_id: uuid.UUID) -> HttpResponse:
+    photos.remove(access=access, draft_id=draft_id, photo_id=photo_id)
+    return redirect("draft-check", draft_id)
+
+
+@require_safe
+@page(Role.STAFF)
+def draft_photo(request: HttpRequest, access: Access, draft_id: uuid.UUID, photo_id: uuid.UUID) -> FileResponse:
+    draft = get_object_or_404(drafts.mine(access), pk=draft_id)
+    return _served(get_object_or_404(draft.photos, pk=photo_id))
+
+
+@require_safe
+@page()
+def request_photo(request: HttpRequest, access: Access, operation_id: uuid.UUID, photo_id: uuid.UUID) -> FileResponse:
+    return _served(get_object_or_404(photos.of(_operation(access, operation_id)), pk=photo_id))
+
+
+def _served(photo: Photo) -> FileResponse:
+    try:
+        response = FileResponse(default_storage.open(photo.path), content_type=images.MEDIA_TYPE)
+    except FileNotFoundError:
+        raise Http404 from None
+    # Long enough for a page that refreshes itself, and never in a cache that others share.
+    response["Cache-Control"] = "private, max-age=300"
+    return response
+
+
+def _operation(access: Access, operation_id: uuid.UUID) -> Operation:
+    return get_object_or_404(queries.operations(access), pk=operation_id)

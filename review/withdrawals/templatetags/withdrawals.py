@@ -1,0 +1,39 @@
+"""The data for the fragment templates/withdrawals/panel.html."""
+
+from typing import Any
+
+from django import template
+
+from recovery.ledger.withdrawing import obstacle_to_withdrawing
+from recovery.models import Operation
+from recovery.rules import steps
+from recovery.rules.reasons import Reason
+from recovery.rules.states import Action
+from review.withdrawals import consequences
+
+register = template.Library()
+
+
+@register.simple_tag
+def withdrawals_of(operation: Operation) -> dict[str, Any]:
+    offered = steps.offered(operation.provider.terms, Action.WITHDRAW)
+    awaits_acknowledgement = operation.held_reason == Reason.WITHDRAWN
+    return {
+        "proposals": list(operation.proposals.select_related("proposer", "decided_by", "withdrawal")),
+        "by_hand": list(operation.events.filter(reason=Reason.WITHDRAWN_BY_HAND).select_related("actor")),
+        "offered": offered,
+        "can_propose": offered and not obstacle_to_withdrawing(operation),
+        "can_record": operation.may_have_landed and not (operation.withdrawn_at or operation.nothing_created),
+        "is_advised": operation.held_reason in (Reason.SECOND_REQUEST, Reason.CREATED_DESPITE_CANCEL),
+        "remains": consequences.not_undone(operation) if awaits_acknowledgement else [],
+    }
+
+
+@register.simple_tag
+def version_changed(step: Operation) -> bool:
+    return step.attempts.filter(reason=Reason.VERSION_CHANGED).exists() and step.state != "confirmed"
+
+
+@register.filter
+def photo_id(step: Operation) -> str:
+    return step.content.get("file", {}).get("name", "").removesuffix(".jpg")

@@ -1,0 +1,135 @@
+"""Reviewers' pages for withdrawals, and for a correction whose request has changed."""
+
+import uuid
+from dataclasses import replace
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from recovery import clock, ledger, queries
+from recovery.authority.access import Access
+from recovery.authority.models import Role
+from recovery.authority.web import page
+from recovery.errors import Forbidden, Invalid, NotAllowedNow, Refusal
+from recovery.facts import facts_of
+from recovery.ledger.withdrawing import obstacle_to_withdrawing
+from recovery.models import Operation
+from recovery.rules import steps
+from recovery.rules.decisions import objection_to_new_version
+from recovery.rules.states import Action
+from review.withdrawals import consequences, proposals
+from review.withdrawals.forms import DropForm, ManualForm, ProposalForm, VersionForm
+
+
+@page(Role.REVIEWER)
+def propose(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
+    operation = _operation(access, operation_id)
+    if not steps.offered(operation.provider.terms, Action.WITHDRAW):
+        return redirect("withdraw-by-hand", operation.pk)
+    if request.method != "POST" and (obstacle := obstacle_to_withdrawing(operation)):
+        raise NotAllowedNow(obstacle)
+    form = ProposalForm(request.POST or None, operation=operation)
+    if form.is_valid():
+        try:
+            proposals.propose(access=access, operation=operation, **form.cleaned_data)
+        except Refusal as refusal:
+            form.refuse(refusal)
+        else:
+            messages.success(request, "The withdrawal is proposed. Nothing is sent until a second reviewer approves.")
+            return redirect("case", operation.pk)
+    return render(request, "withdrawals/propose.html", _situation(operation) | {"form": form})
+
+
+@page(Role.REVIEWER)
+def decide(request: HttpRequest, access: Access, proposal_id: uuid.UUID) -> HttpResponse:
+    proposal = get_object_or_404(proposals.visible(access), pk=proposal_id)
+    form = DropForm(request.POST if "drop" in request.POST else None)
+    if "approve" in request.POST:
+        proposals.approve(access=access, proposal=proposal)
+        messages.success(request, "The withdrawal is approved. This case stays open until the service confirms it.")
+    elif form.is_valid():
+        try:
+            proposals.drop(access=access, proposal=proposal, note=form.cleaned_data["note"])
+            messages.success(request, "The proposal is dropped. Nothing was sent.")
+        except Invalid as invalid:
+            form.refuse(invalid)
+    if form.errors or not (request.POST or proposal.decided_by_id):
+        context = _situation(proposal.operation) | {"proposal": proposal, "form": form}
+        return render(request, "withdrawals/decide.html", context | {"is_own": proposal.proposer == access.user})
+    return redirect("case", proposal.operation_id)
+
+
+@page(Role.REVIEWER)
+def by_hand(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
+    operation = _operation(access, operation_id)
+    form = ManualForm(request.POST or None)
+    if form.is_valid():
+        try:
+            ledger.record_manual_withdrawal(access=access, operation=operation, note=form.cleaned_data["note"])
+        except Refusal as refusal:
+            form.refuse(refusal)
+        else:
+            messages.success(request, "The steps that you took are recorded.")
+            return redirect("case", operation.pk)
+    offered = steps.offered(operation.provider.terms, Action.WITHDRAW)
+    return render(request, "withdrawals/by_hand.html", _situation(operation) | {"form": form, "offered": offered})
+
+
+@page(Role.REVIEWER)
+def approve_version(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
+    correction = get_object_or_404(queries.reviewable(access), pk=operation_id, action=Action.AMEND)
+    assert correction.parent is not None
+    form = VersionForm(request.POST or None)
+    if form.is_valid():
+        try:
+            new = ledger.approve_version(access=access, operation=correction, **form.cleaned_data)
+        except Forbidden:
+            raise
+        except Refusal as refusal:
+            form.refuse(refusal)
+        else:
+            messages.success(request, f"The correction is approved anew, as {new}.")
+            return redirect("case", new.pk)
+    now = consequences.standing(correction.parent, correction.target) if correction.target else None
+    # Whatever was posted before, the next approval is for the version that this page shows.
+    seen = {"revision": correction.revision, "version": now.found.version if now and now.found else None}
+    form.initial = seen
+    form.data = {**request.POST.dict(), **seen} if form.is_bound else form.data
+    context = {
+        "operation": correction,
+        "now": now,
+        "rows": _compared(correction, correction.parent, now.found.values if now and now.found else {}),
+        "obstacle": _obstacle_to_new_version(correction),
+        "form": form,
+    }
+    return render(request, "withdrawals/version.html", context)
+
+
+def _obstacle_to_new_version(correction: Operation) -> str:
+    switches = correction.provider.switches.get(organization=correction.organization_id)
+    facts = facts_of(correction, correction.attempts.all(), switches)
+    found = objection_to_new_version(replace(facts, resubmitted=correction.resubmission is not None), clock.now())
+    return found.sentence if found else ""
+
+
+def _compared(correction: Operation, request: Operation, theirs: dict[str, str]) -> list[tuple[str, Any, Any, Any]]:
+    """Each value as we last sent it, as the provider has it now, and as the correction would make it."""
+    ours = request.corrected_content
+    return [
+        (name.capitalize(), ours.get(name), theirs.get(name), correction.content.get(name))
+        for name in ("asset", "category", "description")
+    ]
+
+
+def _situation(operation: Operation) -> dict[str, Any]:
+    return {
+        "operation": operation,
+        "standings": consequences.standings(operation),
+        "not_undone": consequences.not_undone(operation),
+    }
+
+
+def _operation(access: Access, operation_id: uuid.UUID) -> Operation:
+    return get_object_or_404(queries.reviewable(access), pk=operation_id, action=Action.CREATE)
