@@ -12,13 +12,13 @@ from intake.reports import Report, Text
 from intake.steps import handing_back, lineage
 from intake.steps.models import OpenCorrection
 from intake.steps.thawing import thawed
-from recovery import ledger
+from recovery import ledger, repairs
 from recovery.authority.access import Access
 from recovery.errors import Forbidden, Invalid, NotAllowedNow, Stale
 from recovery.ledger.correcting import latest_version_of, obstacle_to_correcting
 from recovery.ledger.permission import require_staff
 from recovery.models import Operation
-from recovery.rules import payload
+from recovery.rules import payload, steps
 from recovery.rules.states import Action
 
 # The parts of a payload that each part of a report gives rise to.
@@ -95,6 +95,9 @@ def _prepare(
     version: int | None,
     as_note: bool,
 ) -> tuple[Report, ledger.Correction]:
+    terms = request.provider.terms
+    if repairs.is_readable(request) and steps.offered(terms, Action.AMEND) and not steps.has_versions(terms):
+        repairs.read(request)  # no version will stop it, so find out first whether the request has been closed
     if obstacle := obstacle_to_correcting(request):
         raise NotAllowedNow(obstacle)
     based_on, before = latest_version_of(request), request.corrected_content

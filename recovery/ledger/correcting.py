@@ -15,7 +15,7 @@ from recovery.ledger.accepting import Intent, accept, accepted_before, require_q
 from recovery.ledger.batch import Entry, locked_entry
 from recovery.ledger.permission import require_staff
 from recovery.ledger.stepping import Step, add_step, carry_over
-from recovery.models import Operation
+from recovery.models import Operation, RepairStatus
 from recovery.reported import earlier_reports
 from recovery.rules import steps
 from recovery.rules.reasons import Reason
@@ -74,6 +74,9 @@ def obstacle_to_correcting(request: Operation, *, but_for: Operation | None = No
         return f"{later.reference} has taken the place of this request. Correct that one."
     if request.withdrawn_at:
         return "This request was withdrawn. Report the problem anew if it is still there."
+    is_closed = RepairStatus.objects.filter(operation=request, is_closed=True).exists()
+    if is_closed and not steps.has_versions(request.terms):  # an Open311 update would open it again
+        return "The service has closed this request. Report the problem anew if it is still there."
     if request.cancel_requested and request.is_unsettled:
         return "Someone has asked to cancel this request. Wait for the outcome."
     corrections = request.steps.filter(action=Action.AMEND, state__in=UNSETTLED).exclude(pk=but_for and but_for.pk)

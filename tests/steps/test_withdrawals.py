@@ -1,0 +1,191 @@
+"""Withdrawals, and the three things that "cancelled" can mean."""
+
+from datetime import timedelta
+
+import pytest
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from recovery import ledger
+from recovery.errors import AlreadyReported, Forbidden, Invalid, NotAllowedNow, NoWithdrawals
+from review.withdrawals import proposals
+from tests.desk import FULL_CONTRACT, fresh
+from tests.steps import acts
+
+
+def statuses(desk):
+    return [stored.status for stored in desk.sandbox.requests()]
+
+
+def stays_open(desk, request):
+    with pytest.raises(NotAllowedNow, match="stays open"):
+        desk.decide(request, "acknowledge")
+    return fresh(request).held_reason
+
+
+def test_a_proposal_sends_nothing_and_puts_the_request_in_the_queue(desk):
+    request = desk.settled()
+    acts.propose(desk, request)
+    desk.run()
+    assert (statuses(desk), stays_open(desk, request)) == (["open"], "withdrawal_proposed")
+
+
+def test_the_proposer_cannot_approve_and_staff_can_do_neither(desk):
+    request = desk.settled()
+    with pytest.raises(Forbidden):
+        acts.propose(desk, request, desk.staff)
+    proposal = acts.propose(desk, request)
+    for person in (desk.reviewer, desk.staff):
+        with pytest.raises(Forbidden):
+            acts.approve(desk, proposal, person)
+    with pytest.raises(Forbidden):
+        ledger.cancel(access=desk.access(desk.staff), operation=acts.approve(desk, proposal))
+
+
+def test_repeating_a_proposal_or_an_approval_makes_one_withdrawal(desk):
+    request = desk.settled()
+    proposal = acts.propose(desk, request)
+    assert acts.propose(desk, request) == proposal
+    assert acts.approve(desk, proposal) == acts.approve(desk, proposal)
+    with pytest.raises(NotAllowedNow, match="under way"):
+        acts.propose(desk, request, desk.reviewer2)
+    desk.run()
+    [withdrawal] = acts.at_provider(desk, request).withdrawals
+    assert withdrawal.payload["reason"] == "It was reported twice."
+
+
+def test_a_withdrawal_is_not_sent_once_its_proposer_has_lost_permission(desk):
+    step = acts.withdraw(desk, desk.settled())
+    User.objects.filter(pk=desk.reviewer.pk).update(is_active=False)
+    assert (desk.run(step).held_reason, statuses(desk)) == ("permission_revoked", ["open"])
+
+
+def test_the_duplicate_is_withdrawn_and_the_confirmed_request_stays(desk):
+    request, second = acts.duplicated(desk)
+    desk.run(acts.withdraw(desk, request))
+    assert statuses(desk) == ["open", "withdrawn"]
+    request = desk.decide(request, "acknowledge")
+    assert request.status.message == f"Received as {request.request_id}. The duplicate {second} was withdrawn."
+    with pytest.raises(AlreadyReported):
+        desk.submit(asset=request.asset)
+
+
+def test_staff_are_given_the_number_that_still_stands(desk):
+    request, second = acts.duplicated(desk)
+    desk.run(acts.withdraw(desk, request, request_id=request.request_id))
+    desk.decide(request, "acknowledge")
+    assert fresh(request).status.headline == f"Received as {second}"
+    assert desk.run(acts.correct(desk, request)).request_id == second
+
+
+def test_only_one_of_the_requests_own_numbers_can_be_withdrawn(desk):
+    request, other = desk.settled(), desk.settled()
+    with pytest.raises(Invalid):
+        acts.propose(desk, request, request_id=other.request_id)
+
+
+def test_nothing_is_withdrawn_while_the_outcome_is_open_or_nothing_was_created(desk):
+    for request in (desk.case(), desk.settled("invalid")):
+        with pytest.raises(NotAllowedNow):
+            acts.propose(desk, request)
+
+
+def test_the_case_stays_open_until_its_owner_acknowledges_the_confirmed_withdrawal(desk):
+    request = desk.settled()
+    step = acts.withdraw(desk, request)
+    ledger.assign(operation=request, owner=desk.reviewer2)
+    assert stays_open(desk, request) == "withdrawal_approved"
+    desk.run(step)
+    assert fresh(request).held_reason == "withdrawn"
+    with pytest.raises(Forbidden, match="owner"):
+        desk.decide(request, "acknowledge")
+    request = desk.decide(request, "acknowledge", desk.reviewer2)
+    assert (request.state, request.held_reason) == ("confirmed", "")
+    assert desk.submit(asset=request.asset).state == "ready"
+
+
+def test_a_withdrawal_whose_outcome_is_unknown_never_makes_the_request_look_resolved(desk):
+    desk.use_contract({})
+    request = desk.settled()
+    step = acts.withdraw(desk, request)
+    desk.sandbox.script(str(step.id), "drop_before")
+    assert desk.run(step).state == "needs_review"
+    assert stays_open(desk, request) == "withdrawal_approved"
+    assert fresh(request).status.headline == f"Received as {request.request_id}"
+    desk.decide(step, "not_created")
+    assert fresh(request).held_reason == "withdrawal_failed"
+    with pytest.raises(NotAllowedNow, match="two reviewers"):
+        desk.decide(step, "resubmit")
+
+
+def test_a_withdrawal_that_times_out_is_recovered_by_itself(desk):
+    request = desk.settled()
+    desk.use_contract(FULL_CONTRACT, call_timeout=1)
+    step = acts.withdraw(desk, request)
+    desk.sandbox.script(str(step.id), "hang_after")
+    desk.work()
+    assert (fresh(step).state, fresh(request).withdrawn_ids) == ("outcome_unknown", [])
+    assert (desk.run(step).state, fresh(request).withdrawn_ids) == ("confirmed", [request.request_id])
+
+
+def test_a_receipt_for_a_withdrawal_that_was_given_up_still_reaches_the_request(desk):
+    desk.use_contract({})
+    request = desk.settled()
+    step = acts.withdraw(desk, request)
+    desk.sandbox.script(str(step.id), "drop_after")
+    desk.decide(desk.run(step), "not_created")
+    desk.push_receipt(step, request_id=step.target)
+    assert (fresh(request).held_reason, fresh(request).withdrawn_ids) == ("withdrawn", [request.request_id])
+
+
+def test_the_provider_may_refuse(desk):
+    request = desk.settled()
+    desk.sandbox.set_status(request.request_id, "in progress")
+    step = desk.run(acts.withdraw(desk, request))
+    assert (step.state, statuses(desk)) == ("rejected", ["in progress"])
+    assert "only an open request" in step.status.message
+    assert (fresh(request).held_reason, fresh(request).withdrawn_ids) == ("withdrawal_failed", [])
+
+
+def test_a_dropped_proposal_cannot_be_approved(desk):
+    request = desk.settled()
+    proposal = acts.propose(desk, request)
+    proposals.drop(access=desk.access(desk.reviewer2), proposal=proposal, note="The crew is on its way.")
+    with pytest.raises(NotAllowedNow, match="dropped"):
+        acts.approve(desk, proposal)
+    assert desk.decide(request, "acknowledge").held_reason == ""
+
+
+def test_with_no_route_the_manual_steps_are_recorded_as_the_reviewers_word(desk):
+    desk.use_contract(FULL_CONTRACT | {"withdrawals": False})
+    request, _ = acts.duplicated(desk)
+    with pytest.raises(NoWithdrawals):
+        acts.propose(desk, request)
+    for _ in range(2):
+        ledger.record_manual_withdrawal(access=desk.access(desk.reviewer), operation=request, note="Rang the depot.")
+    [event] = request.events.filter(reason="withdrawn_by_hand")
+    assert (event.actor, event.note, fresh(request).withdrawn_ids) == (desk.reviewer, "Rang the depot.", [])
+
+
+def test_a_cancellation_before_the_send_is_a_fact_and_takes_the_steps_with_it(desk):
+    request = acts.submit(desk, acts.draft_with(desk, colours=["red"]))
+    request = ledger.cancel(access=desk.access(desk.staff), operation=request)
+    desk.run()
+    assert (request.status.message, desk.sandbox.calls()) == ("Cancelled, never sent", [])
+    assert [step.state for step in request.steps.all()] == ["cancelled"]
+
+
+def test_a_wish_to_cancel_says_when_to_expect_news_and_leads_to_a_withdrawal(desk):
+    request = acts.submit(desk, acts.draft_with(desk, "drop_after", colours=["red"]))
+    desk.work()
+    request = ledger.cancel(access=desk.access(desk.staff), operation=request)
+    assert "ancelled" not in request.status.message
+    promised = request.status.message.partition("Expect news by ")[2]
+    minute = request.recovery_ends_at + timedelta(seconds=59)
+    assert promised.startswith(f"{timezone.localtime(minute):%H:%M}")
+    request = desk.run(request)
+    assert request.settled_at < request.recovery_ends_at
+    assert (request.held_reason, acts.at_provider(desk, request).attachments) == ("created_despite_cancel", [])
+    desk.run(acts.withdraw(desk, request))
+    assert desk.decide(request, "acknowledge").status.headline == f"Withdrawn at the service, as {request.request_id}"
+    assert statuses(desk) == ["withdrawn"]
