@@ -16,6 +16,7 @@ from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, State
 
 READS_PER_RUN = 20
+NOT_SHOWN = "The service does not show this request."
 
 
 def is_readable(operation: Operation) -> bool:
@@ -32,7 +33,7 @@ def present(operation: Operation, request_id: str) -> ProviderRequest:
         connection.close()  # back to the pool while the call is under way
     found = providers.protocol_of(terms).read_request(terms, request_id)
     if found is None:
-        raise Unavailable(f"The service shows no request {request_id}.")
+        raise Unavailable(NOT_SHOWN)
     if found.request_id != request_id:
         raise Unavailable("The service answered about another request.")
     return found
@@ -50,7 +51,7 @@ def read(operation: Operation) -> RepairStatus:
     not_just_asked = Q(asked_at=None) | Q(asked_at__lte=now - repairs.SHORTEST_GAP)
     if row.filter(not_just_asked).update(asked_at=now, next_read_at=repairs.next_read(operation.settled_at, now)):
         try:
-            found = present(operation, operation.request_id)
+            found = present(operation, operation.present_id)
         except Unavailable as error:
             row.update(trouble=str(error))
         else:
@@ -76,5 +77,5 @@ def read_due() -> None:
     ).exclude(request_id="")
     troubled = set()
     for operation in due.order_by(F("repair__asked_at").asc(nulls_first=True), "settled_at")[:READS_PER_RUN]:
-        if operation.provider_id not in troubled and read(operation).trouble:
+        if operation.provider_id not in troubled and read(operation).trouble not in ("", NOT_SHOWN):
             troubled.add(operation.provider_id)

@@ -15,11 +15,11 @@ from intake.steps import corrections, handing_back, images, photos
 from intake.steps.forms import CorrectionForm
 from intake.steps.models import Photo
 from intake.steps.thawing import thawed
-from recovery import ledger, queries, repairs
+from recovery import ledger, pages, queries, repairs
 from recovery.authority.access import Access
 from recovery.authority.models import Role
 from recovery.authority.web import page
-from recovery.errors import AlreadyReported, Forbidden, Invalid, NotAllowedNow, Refusal
+from recovery.errors import AlreadyReported, Invalid, NotAllowedNow
 from recovery.ledger.correcting import latest_version_of, obstacle_to_correcting
 from recovery.ledger.permission import require_staff
 from recovery.models import Operation
@@ -41,25 +41,22 @@ def correct(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Ht
             raise NotAllowedNow(obstacle)
         if takes_amendments and repairs.is_readable(operation):
             with suppress(Unavailable):  # the approval then binds the version in our latest receipt
-                context["copy"] = repairs.present(operation, operation.request_id)
+                context["copy"] = repairs.present(operation, operation.present_id)
                 initial["version"] = context["copy"].version
     report = thawed(operation, operation.corrected_content)
     form = CorrectionForm(request.POST or None, request=operation, report=report, initial=initial)
     if "separate_problem" in request.POST:
         form.ask_if_separate()
     if form.is_valid():
-        try:
-            return _after_correction(request, _correct(access, operation, form, as_note="as_note" in request.POST))
-        except Invalid as invalid:
-            for name, fault in invalid.faults.items():
-                form.add_error(name if name in form.fields else None, fault)
-        except AlreadyReported as reported:
-            form.ask_if_separate()
-            form.add_error("separate_problem", f"{reported} Tick the box only if this is another problem.")
-        except Forbidden as forbidden:
-            form.add_error("category", str(forbidden))
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
+        with pages.refusals_in(form):
+            try:
+                result = _correct(access, operation, form, as_note="as_note" in request.POST)
+            except AlreadyReported as reported:
+                form.ask_if_separate()
+                raise Invalid(
+                    {"separate_problem": f"{reported} Tick the box only if this is another problem."}
+                ) from None
+            return _after_correction(request, result)
     return render(request, "steps/correct.html", context | {"form": form})
 
 
@@ -79,26 +76,26 @@ def _correct(access: Access, operation: Operation, form: CorrectionForm, *, as_n
 def _after_correction(request: HttpRequest, result: Operation) -> HttpResponse:
     if result.action == Action.CREATE:
         messages.success(request, f"The first request was never sent. This one, {result}, takes its place.")
-        return redirect("request", result.pk)
+        return redirect("status", result.pk)
     if result.failed_check == Reason.NOTHING_CREATED:
         messages.warning(request, "The first request was not created, so your correction is a draft. Send it.")
         return redirect("draft", handing_back.draft_id(result))
     messages.success(request, "Your correction is recorded. Its progress is under “Further steps”.")
-    return redirect("request", result.parent_id)
+    return redirect("status", result.parent_id)
 
 
 @require_POST
 @page(Role.STAFF)
 def cancel_step(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
     step = ledger.cancel(access=access, operation=_operation(access, operation_id))
-    return redirect("request", step.parent_id or step.pk)
+    return redirect("status", step.parent_id or step.pk)
 
 
 @require_POST
 @page(Role.STAFF)
 def send_again(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
     step = ledger.send_again(access=access, operation=_operation(access, operation_id))
-    return redirect("request", step.parent_id)
+    return redirect("status", step.parent_id)
 
 
 @require_POST
@@ -109,7 +106,7 @@ def check_repair(request: HttpRequest, access: Access, operation_id: uuid.UUID) 
         messages.warning(request, f"The repair status could not be read. {repair.trouble}")
     elif repair.status:
         messages.info(request, f"The service says that this request is “{repair.status}”.")
-    return redirect("request", operation_id)
+    return redirect("status", operation_id)
 
 
 @require_POST
@@ -119,14 +116,14 @@ def add_photos(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> Htt
         photos.add(access=access, draft_id=draft_id, uploads=request.FILES.getlist("photos"))
     except Invalid as fault:
         messages.error(request, str(fault))
-    return redirect("draft-check", draft_id)
+    return redirect("check", draft_id)
 
 
 @require_POST
 @page(Role.STAFF)
 def remove_photo(request: HttpRequest, access: Access, draft_id: uuid.UUID, photo_id: uuid.UUID) -> HttpResponse:
     photos.remove(access=access, draft_id=draft_id, photo_id=photo_id)
-    return redirect("draft-check", draft_id)
+    return redirect("check", draft_id)
 
 
 @require_safe

@@ -30,7 +30,7 @@ def take_turn(entry: "Entry", request: "Entry") -> None:
     if turn.move == Move.WAIT or step.state in FINAL or not step.waiting:
         return
     if turn.move == Move.START:
-        step.waiting, step.target = False, parent.request_id
+        step.waiting, step.target = False, parent.present_id
         if step.action == Action.AMEND and step.target_version is None and steps.has_versions(step.terms):
             step.target_version = steps.FIRST_VERSION if parent.version is None else parent.version
         entry.apply(turn.reason)

@@ -246,6 +246,11 @@ class Operation(models.Model):
         return states.nothing_created(self.state, self.closed_as, contradicted=contradicted)
 
     @property
+    def present_id(self) -> str:
+        """The confirmed request id, or the duplicate that was kept where that one has been withdrawn."""
+        return next(iter(self.standing_ids), self.request_id) if self.request_id else ""
+
+    @property
     def standing_ids(self) -> list[str]:
         """The request ids that the provider has for it, and that are not withdrawn. The confirmed one is first."""
         known = dict.fromkeys([self.request_id, *self.receipt_ids])

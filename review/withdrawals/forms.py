@@ -2,7 +2,6 @@ from typing import Any
 
 from django import forms
 
-from recovery.errors import Invalid, Refusal
 from recovery.models import Operation
 
 
@@ -11,16 +10,7 @@ def _text(label: str, hint: str = "") -> forms.CharField:
     return forms.CharField(required=False, label=label, help_text=hint, widget=forms.Textarea({"rows": 3}))
 
 
-class RefusableForm(forms.Form):
-    use_required_attribute = False
-
-    def refuse(self, refusal: Refusal) -> None:
-        faults = refusal.faults if isinstance(refusal, Invalid) else {"": str(refusal)}
-        for name, fault in faults.items():
-            self.add_error(name if name in self.fields else None, fault)
-
-
-class ProposalForm(RefusableForm):
+class ProposalForm(forms.Form):
     reason = _text("Why should it be withdrawn?", "The service is sent these words. Leave out the caller's details.")
 
     def __init__(self, data: Any, *, operation: Operation) -> None:
@@ -37,15 +27,15 @@ class ProposalForm(RefusableForm):
         self.order_fields(["request_id"])
 
 
-class DropForm(RefusableForm):
+class DropForm(forms.Form):
     note = _text("Why should it not be withdrawn?")
 
 
-class ManualForm(RefusableForm):
+class ManualForm(forms.Form):
     note = _text("What did you do?", "Say which request, whom you contacted and when, and what they answered.")
 
 
-class VersionForm(RefusableForm):
+class VersionForm(forms.Form):
     note = _text("Why does the correction still apply?")
     revision = forms.IntegerField(widget=forms.HiddenInput)
     version = forms.IntegerField(min_value=0, max_value=2**31 - 1, widget=forms.HiddenInput)

@@ -8,11 +8,11 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from recovery import clock, ledger, queries
+from recovery import clock, ledger, pages, queries
 from recovery.authority.access import Access
 from recovery.authority.models import Role
 from recovery.authority.web import page
-from recovery.errors import Forbidden, Invalid, NotAllowedNow, Refusal
+from recovery.errors import NotAllowedNow
 from recovery.facts import facts_of
 from recovery.ledger.withdrawing import obstacle_to_withdrawing
 from recovery.models import Operation
@@ -32,13 +32,10 @@ def propose(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Ht
         raise NotAllowedNow(obstacle)
     form = ProposalForm(request.POST or None, operation=operation)
     if form.is_valid():
-        try:
+        with pages.refusals_in(form):
             proposals.propose(access=access, operation=operation, **form.cleaned_data)
-        except Refusal as refusal:
-            form.refuse(refusal)
-        else:
             messages.success(request, "The withdrawal is proposed. Nothing is sent until a second reviewer approves.")
-            return redirect("case", operation.pk)
+            return redirect("review:case", operation.pk)
     return render(request, "withdrawals/propose.html", _situation(operation) | {"form": form})
 
 
@@ -50,15 +47,13 @@ def decide(request: HttpRequest, access: Access, proposal_id: uuid.UUID) -> Http
         proposals.approve(access=access, proposal=proposal)
         messages.success(request, "The withdrawal is approved. This case stays open until the service confirms it.")
     elif form.is_valid():
-        try:
+        with pages.refusals_in(form):
             proposals.drop(access=access, proposal=proposal, note=form.cleaned_data["note"])
             messages.success(request, "The proposal is dropped. Nothing was sent.")
-        except Invalid as invalid:
-            form.refuse(invalid)
     if form.errors or not (request.POST or proposal.decided_by_id):
         context = _situation(proposal.operation) | {"proposal": proposal, "form": form}
         return render(request, "withdrawals/decide.html", context | {"is_own": proposal.proposer == access.user})
-    return redirect("case", proposal.operation_id)
+    return redirect("review:case", proposal.operation_id)
 
 
 @page(Role.REVIEWER)
@@ -66,13 +61,10 @@ def by_hand(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Ht
     operation = _operation(access, operation_id)
     form = ManualForm(request.POST or None)
     if form.is_valid():
-        try:
+        with pages.refusals_in(form):
             ledger.record_manual_withdrawal(access=access, operation=operation, note=form.cleaned_data["note"])
-        except Refusal as refusal:
-            form.refuse(refusal)
-        else:
             messages.success(request, "The steps that you took are recorded.")
-            return redirect("case", operation.pk)
+            return redirect("review:case", operation.pk)
     offered = steps.offered(operation.provider.terms, Action.WITHDRAW)
     return render(request, "withdrawals/by_hand.html", _situation(operation) | {"form": form, "offered": offered})
 
@@ -83,15 +75,10 @@ def approve_version(request: HttpRequest, access: Access, operation_id: uuid.UUI
     assert correction.parent is not None
     form = VersionForm(request.POST or None)
     if form.is_valid():
-        try:
+        with pages.refusals_in(form):
             new = ledger.approve_version(access=access, operation=correction, **form.cleaned_data)
-        except Forbidden:
-            raise
-        except Refusal as refusal:
-            form.refuse(refusal)
-        else:
             messages.success(request, f"The correction is approved anew, as {new}.")
-            return redirect("case", new.pk)
+            return redirect("review:case", new.pk)
     now = consequences.standing(correction.parent, correction.target) if correction.target else None
     # Whatever was posted before, the next approval is for the version that this page shows.
     seen = {"revision": correction.revision, "version": now.found.version if now and now.found else None}
