@@ -1,0 +1,1 @@
+"""The narrow tools that outside agents get, over the Model Context Protocol."""

@@ -1,0 +1,59 @@
+"""The drafts and operations that an agent may see: its holder's own, within its token's units and categories."""
+
+import uuid
+from contextlib import suppress
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from intake import drafts
+from intake.models import Draft
+from intake.suggestions.models import Run
+from recovery import queries
+from recovery.authority.access import Access
+from recovery.authority.models import Scope
+from recovery.errors import Refusal
+from recovery.models import Operation
+from recovery.rules.payload import clean_text
+
+
+class UnknownHandle(Refusal):
+    def __init__(self) -> None:
+        super().__init__("You have nothing with that handle. list_my_unresolved_requests gives the ones that you have.")
+
+
+def agents_drafts(access: Access) -> QuerySet[Draft]:
+    """Whichever of the holder's agents wrote them, and never what the holder is typing in the portal."""
+    return drafts.mine(access).filter(Exists(Run.objects.filter(draft=OuterRef("pk")).exclude(agent="")))
+
+
+def visible_drafts(access: Access) -> QuerySet[Draft]:
+    access.require_member(Scope.READ)
+    found = agents_drafts(access)
+    if access.token and access.token.units:
+        found = found.filter(unit__in=["", *access.token.units])
+    if access.token and access.token.categories:
+        found = found.filter(category__in=["", *access.token.categories])
+    return found
+
+
+def operations(access: Access) -> QuerySet[Operation]:
+    found = queries.operations(access).filter(author=access.user).select_related("draft", "payload", "unit")
+    if access.token and access.token.units:
+        found = found.filter(unit__code__in=access.token.units)
+    if access.token and access.token.categories:
+        found = found.filter(category__in=access.token.categories)
+    return found
+
+
+def draft(access: Access, draft_id: str) -> Draft:
+    with suppress(ValueError, Draft.DoesNotExist):
+        return visible_drafts(access).get(pk=uuid.UUID(draft_id.strip()))
+    raise UnknownHandle
+
+
+def find(access: Access, handle: str) -> Operation | Draft:
+    """A request by its reference, or by its draft's id. The draft, while it has led to no request."""
+    if operation := operations(access).filter(reference=clean_text(handle).upper()).first():
+        return operation
+    found = draft(access, handle)
+    return found.operation or found
