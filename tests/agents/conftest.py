@@ -41,7 +41,9 @@ def connect(transactional_db, desk, settings):
     """Tools run in threads of their own, so what a test sets up must be committed."""
     settings.EMBEDDER = "off"
     with start_blocking_portal() as portal, ExitStack() as stack:
-        yield lambda target: Conversation(portal, stack.enter_context(portal.wrap_async_context_manager(Client(target))))
+        yield lambda target: Conversation(
+            portal, stack.enter_context(portal.wrap_async_context_manager(Client(target)))
+        )
 
 
 @pytest.fixture

@@ -53,7 +53,9 @@ def test_over_http_each_caller_acts_under_their_own_token(desk, other_desk, conn
         server.kill()
 
 
-@pytest.mark.parametrize(("token", "told"), [("", "Set STREETDESK_TOKEN"), ("sdk_wrong", "unknown, expired or revoked")])
+@pytest.mark.parametrize(
+    ("token", "told"), [("", "Set STREETDESK_TOKEN"), ("sdk_wrong", "unknown, expired or revoked")]
+)
 def test_it_does_not_start_without_a_current_token(transactional_db, monkeypatch, token, told):
     monkeypatch.setenv("STREETDESK_TOKEN", token)
     with pytest.raises(CommandError, match=told):
