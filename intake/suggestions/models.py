@@ -4,6 +4,7 @@ from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.core.exceptions import ValidationError
 from django.db import models
+from django.db.models.functions import Now
 
 from intake.assistant.hazards import can_match
 from intake.models import Category, Draft
@@ -17,6 +18,7 @@ class Example(models.Model):
     organization = models.ForeignKey(Organization, models.PROTECT, related_name="examples")
     category = models.ForeignKey(Category, models.CASCADE, related_name="examples")
     text = models.TextField()
+    created_at = models.DateTimeField(db_default=Now())
 
     def __str__(self) -> str:
         return self.text[:80]
