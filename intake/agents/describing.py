@@ -119,7 +119,7 @@ def _problems(access: Access, draft: Draft) -> dict[str, str]:
 
 
 def _emergency(access: Access, description: str, draft: Draft | None) -> str | None:
-    names = dict.fromkeys([*(draft.hazards if draft else ()), *hazards.hazards_in(access.organization, description)])
+    names = [hazard.name for hazard in hazards.flag(access.organization, description, draft)]
     if not names:
         return None
     return f"{hazards.instruction(access.organization)} {'; '.join(names)}. A request here brings no urgent help."

@@ -1,8 +1,7 @@
 """An organization's hazard rules. They are plain code: no model raises the flag, and none can lower it."""
 
-from collections.abc import Iterable
-
 from intake.assistant import hazards as core
+from intake.models import Draft
 from intake.suggestions.models import HazardRule
 from intake.suggestions.schemas import Hazard
 from recovery.authority.models import Organization
@@ -12,9 +11,12 @@ def hazards_in(organization: Organization, text: str) -> list[str]:
     return [hazard.name for hazard in flag(organization, text)]
 
 
-def flag(organization: Organization, text: str, earlier: Iterable[Hazard] = ()) -> list[Hazard]:
-    """The hazards in this text, after any that were flagged earlier: rewording a report clears nothing."""
-    phrases = {hazard.name: hazard.phrase for hazard in earlier} | dict(core.find_hazards(text, _rules(organization)))
+def flag(organization: Organization, text: str, draft: Draft | None = None) -> list[Hazard]:
+    """The hazards in this text, with any that its draft was ever flagged for: rewording a report clears nothing."""
+    phrases = dict.fromkeys(draft.hazards if draft else (), "")
+    if draft and (last := draft.runs.first()):
+        phrases |= {hazard.name: hazard.phrase for hazard in last.as_suggestion().hazards}
+    phrases |= dict(core.find_hazards(text, _rules(organization)))
     advice = {"message": instruction(organization), "emergency_phone": organization.emergency_phone}
     return [Hazard(name=name, phrase=phrase, **advice) for name, phrase in phrases.items()]
 

@@ -50,11 +50,10 @@ def suggest(
         raise Invalid({"text": f"The text can have {TEXT_LIMIT:,} characters at most. It has {len(text):,}."})
     started, text = time.perf_counter(), clean_text(text)
     with_llm = with_llm and llm.is_configured()
+    flagged = hazards.flag(access.organization, text, draft)
     last = draft.runs.first() if draft else None
-    before = last.as_suggestion() if last else None
-    flagged = hazards.flag(access.organization, text, before.hazards if before else ())
-    if last and before and last.answers(text, position, with_llm=with_llm) and flagged == before.hazards:
-        return before
+    if last and last.answers(text, position, with_llm=with_llm) and last.as_suggestion().hazards == flagged:
+        return last.as_suggestion()
 
     proposal = _by_default(access, text, position)
     notice = _ask_llm(proposal, text) if with_llm and proposal.categories else ""

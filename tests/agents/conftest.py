@@ -41,9 +41,12 @@ def connect(transactional_db, desk, settings):
     """Tools run in threads of their own, so what a test sets up must be committed."""
     settings.EMBEDDER = "off"
     with start_blocking_portal() as portal, ExitStack() as stack:
-        yield lambda target: Conversation(
-            portal, stack.enter_context(portal.wrap_async_context_manager(Client(target)))
-        )
+
+        def connect(target, **options):
+            client = portal.wrap_async_context_manager(Client(target, **options))
+            return Conversation(portal, stack.enter_context(client))
+
+        yield connect
 
 
 @pytest.fixture
@@ -51,7 +54,7 @@ def converse(connect, desk, monkeypatch):
     def converse(scopes=SUBMITS, user=None, **limits):
         secret = desk.token(user or desk.staff, scopes, for_agent=True, name="Kiosk", **limits)
         monkeypatch.setenv("STREETDESK_TOKEN", secret)
-        return connect(server.build())
+        return connect(server.build(), mode="legacy")  # over streams: a direct call could not time out
 
     return converse
 

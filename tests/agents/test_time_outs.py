@@ -20,7 +20,7 @@ def replies_withheld(agent, monkeypatch):
 
     def withholding(**arguments):
         finished.append(result := submit(**arguments))
-        released.wait(120)
+        released.wait(30)
         return result
 
     monkeypatch.setattr(acting, "submit", withholding)

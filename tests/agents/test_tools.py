@@ -114,7 +114,7 @@ def test_a_hazard_comes_first_and_outlasts_rewording_and_confirmation(desk, agen
 
 
 def test_a_providers_words_are_kept_apart_from_ours(desk, agent):
-    submitted = agent.report(**desk.report("refuse").model_dump(include={"asset", "description"}))
+    submitted = agent.report(**desk.report("invalid").model_dump(include={"asset", "description"}))
     refusal = desk.run(Operation.objects.get()).refusal
     status = agent.get_status(handle=submitted["reference"])
     assert (status["state"], status["provider_said"]) == ("rejected", refusal)
