@@ -6,12 +6,14 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBearer
 
 from intake.api import router as intake
+from intake.steps.api import router as steps
 from intake.suggestions.api import router as suggestions
 from portal.problems import as_refusal, problem, problem_for
 from recovery.authority import tokens
 from recovery.authority.access import Access
 from recovery.errors import Invalid
 from review.api import router as review
+from review.withdrawals.api import router as withdrawals
 
 
 class TokenAuth(HttpBearer):
@@ -21,9 +23,8 @@ class TokenAuth(HttpBearer):
 
 # The interactive page loads scripts from elsewhere, which the content security policy forbids.
 api = NinjaAPI(title="Streetdesk", version="1", auth=TokenAuth(), docs_url=None, urls_namespace="api")
-api.add_router("", intake)
-api.add_router("", suggestions)
-api.add_router("", review)
+for router in (intake, suggestions, steps, review, withdrawals):
+    api.add_router("", router)
 
 
 @api.exception_handler(AuthenticationError)

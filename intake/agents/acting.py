@@ -6,18 +6,19 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q
 
-from intake import drafts
+from intake import drafts, reports
 from intake.agents import describing, own, repeats
 from intake.models import Draft
 from intake.reports import Report
 from intake.suggestions.models import Run
 from intake.suggestions.schemas import Suggestion
 from intake.suggestions.suggesting import offered_categories, suggest
-from recovery import clock, ledger, queries
+from recovery import clock, ledger
 from recovery.authority.access import Access
 from recovery.authority.models import Role, Scope
 from recovery.errors import AlreadyReported, Forbidden, Invalid
 from recovery.models import Operation
+from recovery.reported import reported
 
 
 def write_draft(*, access: Access, report: Report, draft_id: str = "") -> tuple[Draft, Suggestion]:
@@ -45,15 +46,15 @@ def write_draft(*, access: Access, report: Report, draft_id: str = "") -> tuple[
 
 def submit(*, access: Access, draft_id: str, revision: int) -> Operation | Draft:
     """The operation; or the draft, still open, where it would repeat an earlier request."""
-    access.require(Role.STAFF, Scope.DRAFT)
+    access.require(Role.STAFF, Scope.READ)
     with transaction.atomic():
         _take_turn(access)
         draft = own.draft(access, draft_id)
         if draft.operation:
             return draft.operation
         if not describing.may_submit(access):
-            raise Forbidden(f"This token only drafts. Nothing was submitted. {describing.approval(access)}")
-        if draft.state == Draft.OPEN and repeats.repeated_by(access, draft):
+            raise Forbidden(f"This token only drafts. Nothing was submitted. {describing.approval(access, draft)}")
+        if draft.state == Draft.OPEN and repeats.repeated_by(access, reports.check(access, drafts.report_of(draft))):
             return draft
         try:
             return drafts.submit(access=access, draft_id=draft.pk, revision=revision)
@@ -84,6 +85,6 @@ def _require_choices(access: Access, report: Report) -> None:
 
 
 def _same_draft(access: Access, report: Report) -> Draft | None:
-    standing = Q(state=Draft.OPEN) | Q(operation__in=queries.reported(access.organization, clock.now()))
+    standing = Q(state=Draft.OPEN) | Q(operation__in=reported(access.organization, clock.now()))
     alike = own.visible_drafts(access).filter(standing, description=report.description)
     return next((draft for draft in alike if drafts.report_of(draft).values() == report.values()), None)

@@ -32,8 +32,9 @@ def may_submit(access: Access) -> bool:
     return access.is_staff and (access.token is None or Scope.SUBMIT in access.token.scopes)
 
 
-def approval(access: Access) -> str:
-    return f"{access.user.get_username()} can check and submit it at {settings.PUBLIC_URL}{reverse('requests')}"
+def approval(access: Access, draft: Draft) -> str:
+    page = settings.PUBLIC_URL + reverse("check", args=[draft.pk])
+    return f"The user {access.user.get_username()} can check and submit it at {page}"
 
 
 def status(access: Access, found: Operation | Draft) -> Status:
@@ -72,21 +73,20 @@ def _of_operation(access: Access, operation: Operation) -> Status:
 
 def _of_draft(access: Access, draft: Draft) -> Status:
     is_open = draft.state == Draft.OPEN
-    earlier = repeats.repeated_by(access, draft) if is_open else None
-    problems = _problems(access, draft) if is_open else {}
+    problems, earlier = _obstacles(access, draft) if is_open else ({}, None)
     if not is_open:
         next_step = "There is no more to do."
     elif earlier:
         next_step = (
             f"This looks like {earlier.reference}, which is already submitted. {NOT_AGAIN} If it is the same problem, "
-            f"discard this draft with ask_to_cancel. If it is a separate one, {approval(access)}"
+            f"discard this draft with ask_to_cancel. If it is a separate one, a person must say so. {approval(access, draft)}"
         )
     elif problems:
         next_step = "Find out what `problems` lists, then call draft_request again with this draft_id."
     elif may_submit(access):
         next_step = "Check the asset and the category, then call submit_draft once with this draft_id and revision."
     else:
-        next_step = f"It waits for a person's approval. Do not draft it again. {approval(access)}"
+        next_step = f"It waits for a person's approval. Do not draft it again. {approval(access, draft)}"
     return Status(
         emergency=_emergency(access, draft.description, draft),
         state="draft" if is_open else "discarded",
@@ -100,7 +100,7 @@ def _of_draft(access: Access, draft: Draft) -> Status:
         address=draft.address,
         description=draft.description,
         problems=problems,
-        earlier=earlier and Earlier(reference=earlier.reference, state=earlier.state, message=_our_words(earlier)),
+        earlier=earlier,
     )
 
 
@@ -110,12 +110,12 @@ def _our_words(operation: Operation) -> str:
     return f"{status.news} {status.headline}".strip() if operation.refusal else status.message
 
 
-def _problems(access: Access, draft: Draft) -> dict[str, str]:
+def _obstacles(access: Access, draft: Draft) -> tuple[dict[str, str], Earlier | None]:
     try:
-        reports.check(access, drafts.report_of(draft))
+        found = repeats.repeated_by(access, reports.check(access, drafts.report_of(draft)))
     except Invalid as error:
-        return error.faults
-    return {}
+        return error.faults, None
+    return {}, Earlier(reference=found.reference, state=found.state, message=_our_words(found)) if found else None
 
 
 def _emergency(access: Access, description: str, draft: Draft | None) -> str | None:

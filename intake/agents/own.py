@@ -13,7 +13,7 @@ from recovery.authority.access import Access
 from recovery.authority.models import Scope
 from recovery.errors import Refusal
 from recovery.models import Operation
-from recovery.rules.payload import clean_text
+from recovery.rules.states import Action
 
 
 class UnknownHandle(Refusal):
@@ -37,7 +37,9 @@ def visible_drafts(access: Access) -> QuerySet[Draft]:
 
 
 def operations(access: Access) -> QuerySet[Operation]:
-    found = queries.operations(access).filter(author=access.user).select_related("draft", "payload", "unit")
+    """Requests only. Corrections, photos and withdrawals are people's business."""
+    found = queries.operations(access).filter(author=access.user, action=Action.CREATE)
+    found = found.select_related("draft", "payload", "unit")
     if access.token and access.token.units:
         found = found.filter(unit__code__in=access.token.units)
     if access.token and access.token.categories:
@@ -53,7 +55,7 @@ def draft(access: Access, draft_id: str) -> Draft:
 
 def find(access: Access, handle: str) -> Operation | Draft:
     """A request by its reference, or by its draft's id. The draft, while it has led to no request."""
-    if operation := operations(access).filter(reference=clean_text(handle).upper()).first():
+    if operation := operations(access).filter(reference=queries.as_reference(handle)).first():
         return operation
     found = draft(access, handle)
     return found.operation or found

@@ -1,9 +1,9 @@
 """The seven tools. An agent reads these docstrings and descriptions."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Annotated
 
-from django.db.models import Q
 from pydantic import Field
 
 from intake.agents import acting, describing, own, results
@@ -12,9 +12,10 @@ from intake.models import Draft
 from intake.reports import ADDRESS_LIMIT, DESCRIPTION_LIMIT, Report
 from intake.suggestions.finding import find_assets
 from intake.suggestions.suggesting import offered_categories
-from recovery import clock
+from recovery import clock, queries
 from recovery.authority.models import Scope
 from recovery.errors import Invalid
+from recovery.models import Operation
 
 MOST_LISTED = 50
 
@@ -101,15 +102,11 @@ def get_status(handle: Handle) -> results.Status:
 def list_my_unresolved_requests() -> results.Unresolved:
     """List unfinished requests and drafts, those of earlier conversations too, and what was settled today."""
     with agent() as access:
-        unresolved = Q(settled_at=None) | ~Q(held_reason="")
         operations = own.operations(access)
-        lists = [
-            list(rows[: MOST_LISTED + 1])
-            for rows in (
-                operations.filter(unresolved),
-                own.visible_drafts(access).filter(state=Draft.OPEN),
-                operations.exclude(unresolved).filter(settled_at__gt=clock.now() - timedelta(days=1)),
-            )
+        lists: list[Sequence[Operation | Draft]] = [
+            list(queries.unresolved(operations)[: MOST_LISTED + 1]),
+            list(own.visible_drafts(access).filter(state=Draft.OPEN)[: MOST_LISTED + 1]),
+            list(operations.filter(held_reason="", settled_at__gt=clock.now() - timedelta(days=1))[: MOST_LISTED + 1]),
         ]
         requests, drafts, settled = ([describing.status(access, one) for one in rows[:MOST_LISTED]] for rows in lists)
         more = any(len(rows) > MOST_LISTED for rows in lists)

@@ -14,7 +14,7 @@ from intake.suggestions import finding, gaps, hazards, llm, ranking
 from intake.suggestions.models import Run
 from intake.suggestions.schemas import Position, SuggestedAsset, SuggestedCategory, Suggestion
 from recovery.authority.access import Access
-from recovery.authority.models import Role, Scope
+from recovery.authority.models import Scope
 from recovery.errors import Invalid
 from recovery.rules.payload import clean_text
 
@@ -93,14 +93,9 @@ def suggest(
 
 def offered_categories(access: Access) -> list[Category]:
     """Those that this person may submit. Someone who submits nothing, such as a reviewer, is shown them all."""
-    categories, units = list(catalogue.categories(access.organization)), access.units()
-    if not access.is_staff:
-        return categories
-    return [
-        category
-        for category in categories
-        if any(access.grant_for(Role.STAFF, unit=unit.code, category=category.code) for unit in units)
-    ]
+    return (
+        catalogue.submittable_categories(access) if access.is_staff else list(catalogue.categories(access.organization))
+    )
 
 
 def _by_default(access: Access, text: str, position: Position | None) -> _Proposal:

@@ -47,7 +47,11 @@ def test_a_token_that_only_drafts_leaves_the_draft_for_a_person(desk, converse):
     assert not Operation.objects.exists()
     assert [one["draft_id"] for one in agent.list_my_unresolved_requests()["drafts"]] == [draft["draft_id"]]
 
-    operation = drafts.submit(access=desk.access(desk.staff), draft_id=draft["draft_id"], revision=draft["revision"])
+    browser, link = desk.browser(desk.staff), draft["next_step"].split()[-1]
+    assert draft["draft_id"] in browser.get("/requests/").text
+    assert "“Kiosk” drafted this" in browser.get(link).text
+    browser.post(link, {"revision": draft["revision"]})
+    operation = Operation.objects.get()
     assert (operation.submitter, operation.token_id) == (desk.staff, None)
     assert agent.get_status(handle=draft["draft_id"])["reference"] == operation.reference
     with pytest.raises(Refused, match="lacks the scope"):
