@@ -16,6 +16,14 @@ from recovery.providers.transport import Reply
 from recovery.rules.contract import Terms
 
 
+class _Number(BaseModel):
+    request_id: intake_v1.Identifier
+
+
+class _Problem(BaseModel):
+    type: str
+
+
 class _Page(BaseModel):
     items: list[dict[str, Any]]
     next: str | int | None = None
@@ -63,10 +71,6 @@ def read(terms: Terms, path: str, query: dict[str, str] | None = None) -> httpx.
     return httpx.Request("GET", terms.url + path, params=query, headers={"Authorization": f"Bearer {token}"})
 
 
-class _Problem(BaseModel):
-    type: str
-
-
 def problem_type(reply: Reply) -> str:
     try:
         return _Problem.model_validate_json(reply.body).type if reply.media_type == "application/problem+json" else ""
@@ -75,5 +79,8 @@ def problem_type(reply: Reply) -> str:
 
 
 def _record(item: dict[str, Any]) -> Record:
+    if not item.get("operation_id"):  # made some other way, by phone perhaps
+        request_id = _Number.model_validate(item).request_id
+        return Record(request_id, request_id)
     receipt = intake_v1.ReceiptBody.model_validate(item)
     return Record(key=f"{receipt.request_id} {receipt.payload_sha256}", text=json.dumps(item), **receipt.model_dump())

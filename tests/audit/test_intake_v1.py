@@ -7,7 +7,8 @@ import pytest
 
 from recovery import ledger, queries
 from recovery.models import Event
-from tests.desk import FULL_CONTRACT, fresh, marker
+from tests.desk import FULL_CONTRACT, fresh, marker, sandbox_terms
+from tests.providers.services import scripted_server
 
 
 def plant_for(desk, operation):
@@ -142,3 +143,21 @@ def test_nothing_is_read_without_a_listing_or_with_lookups_switched_off(desk, co
     desk.use_contract({"listing": False})
     assert "no list" in compare().problem
     assert desk.sandbox.calls() == []
+
+
+@pytest.mark.parametrize(
+    ("page", "problem"),
+    [
+        ({"items": [{"request_id": "SR-1", "operation_id": None}], "next": None}, ""),
+        ({"items": [{"request_id": "SR-1", "operation_id": "half a receipt"}], "next": None}, "could not be read"),
+        ({"items": [], "next": "again"}, "never ends"),
+        ("<h1>Sign in</h1>", "could not be read"),
+    ],
+)
+def test_an_odd_list_opens_no_case_and_is_complete_only_if_it_can_be_read(desk, compare, page, problem):
+    with scripted_server() as server:
+        server.replies = lambda heard: (200, page)
+        desk.use_terms(sandbox_terms(server))
+        summary = compare()
+    assert (summary.found, bool(summary.problem)) == ([], bool(problem))
+    assert problem in summary.problem
