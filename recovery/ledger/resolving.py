@@ -115,9 +115,7 @@ def approve_version(*, access: Access, operation: Operation, revision: int, vers
 
 def require_decider(access: Access, operation: Operation, decision: Decision) -> Grant:
     grant = require_reviewer(access, operation)
-    # Two reviewers made a withdrawal, and there may be no third. So its proposer may settle it.
-    own = [operation.submitter_id] + [operation.author_id] * (operation.action != Action.WITHDRAW)
-    if decision != Decision.LOOKUP and access.user.pk in own:
+    if decision != Decision.LOOKUP and access.user.pk in operation.cannot_decide:
         raise Forbidden(OWN_SUBMISSION)
     return grant
 

@@ -233,6 +233,11 @@ class Operation(models.Model):
         return self.successors.first()
 
     @property
+    def cannot_decide(self) -> list[int]:
+        """Whose own submission it is. Two reviewers made a withdrawal and there may be no third, so one may."""
+        return [self.submitter_id] if self.action == Action.WITHDRAW else [self.author_id, self.submitter_id]
+
+    @property
     def terms(self) -> Terms:
         return steps.terms_for(self.contract.terms, Action(self.action))
 

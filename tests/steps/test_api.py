@@ -92,7 +92,7 @@ def test_another_organization_finds_nothing(desk, other_desk):
         (f"/withdrawals/{proposal.id}/approve", None, other_desk.reviewer),
         (f"/withdrawals/{proposal.id}/drop", {"note": "No."}, other_desk.reviewer),
     ]:
-        assert other_desk.api("POST", path, body, user=user, key="k").status_code == 404, path
+        assert "not yours to see" in other_desk.api("POST", path, body, user=user, key="k").json()["detail"], path
 
 
 def test_a_photo_is_added_to_a_draft_and_removed(desk):
