@@ -6,6 +6,7 @@ from django.db.models import Count, F, Q, QuerySet, Value
 
 from recovery import queries
 from recovery.models import Operation
+from recovery.rules.states import Action
 from review import queue
 from review.reports.table import Period, Report, Row, in_bands
 
@@ -27,7 +28,7 @@ def _by_age(period: Period) -> list[Row]:
 
 def _by(field: str, period: Period) -> list[Row]:
     counts = _unresolved(period).values_list(field).annotate(n=Count("pk")).order_by("-n", field)
-    return [(value.capitalize(), count) for value, count in counts]
+    return list(counts)
 
 
 def _by_owner(period: Period) -> list[Row]:
@@ -44,7 +45,7 @@ BY_ACTION = Report(
     "By action",
     "What the operation asks for.",
     ("Action", "Operations"),
-    lambda period: _by("action", period),
+    lambda period: [(Action(action).label, count) for action, count in _by("action", period)],
     charted=True,
 )
 BY_CONSEQUENCE = Report(
@@ -52,7 +53,7 @@ BY_CONSEQUENCE = Report(
     "By consequence",
     "An admin sets it for each category.",
     ("Consequence", "Operations"),
-    lambda period: _by("consequence", period),
+    lambda period: [(level.capitalize(), count) for level, count in _by("consequence", period)],
     charted=True,
 )
 BY_OWNER = Report(

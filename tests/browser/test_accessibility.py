@@ -1,0 +1,84 @@
+"""axe, at WCAG 2.2 AA, on every page that is ours. Django's admin is not."""
+
+import uuid
+
+from axe_playwright_python.sync_playwright import Axe
+
+from intake.models import Category
+from recovery import ledger
+from recovery.authority.models import Role
+from recovery.models import UnmatchedReceipt
+
+AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
+PHONE, DESK = 320, 1280
+
+
+def faults_on(page):
+    found = []
+    for width in (PHONE, DESK):
+        page.set_viewport_size({"width": width, "height": 800})
+        for violation in Axe().run(page, options=AA).response["violations"]:
+            found.append((page.url, width, violation["id"], [node["html"] for node in violation["nodes"]][:2]))
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            found.append((page.url, width, "scrolls sideways"))
+    return found
+
+
+def faults_at(page, *paths):
+    found = []
+    for path in paths:
+        assert page.goto(path).ok, path
+        found += faults_on(page)
+    return found
+
+
+def test_the_staff_pages(desk, visit):
+    questions = [
+        {"code": "lane", "label": "Lanes", "datatype": "multivaluelist", "values": {"l": "Left"}, "required": True},
+        {"code": "when", "label": "Since when", "datatype": "datetime"},
+    ]
+    held, confirmed, waiting = desk.case(), desk.settled(), desk.submit()
+    Category.objects.filter(code="streetlight").update(attributes=questions)
+    page = visit(desk.staff)
+    page.get_by_label("What is wrong").fill(f"street light {held.asset} has exposed wires")
+    page.get_by_role("button", name="Check before sending").click()
+    page.get_by_text("There is a problem").wait_for()
+    found = faults_on(page)
+    page.get_by_label("Left").check()
+    page.get_by_role("button", name="Check before sending").click()
+    page.get_by_text("This has been reported already").wait_for()
+    found += faults_on(page)
+    found += faults_at(page, "/", "/requests/", f"/requests/{held.pk}/", f"/requests/{confirmed.pk}/")
+    found += faults_at(page, f"/requests/{waiting.pk}/cancel/", f"/requests/{waiting.pk}/phone/")
+    ledger.cancel(access=desk.access(desk.staff), operation=waiting)
+    found += faults_at(page, f"/requests/{waiting.pk}/phone/")
+    for refused in ("/review/", f"/requests/{uuid.uuid4()}/"):
+        page.goto(refused)
+        found += faults_on(page)
+    assert found == []
+
+
+def test_the_console(desk, visit):
+    found_later, mismatched = desk.case(), desk.settled("wrong_receipt")
+    desk.push_receipt(found_later, operation_id="not-ours", request_id="SR-STRAY")
+    desk.time.advance(5 * 3600)
+    ledger.set_switch(access=desk.access(desk.reviewer), provider=desk.provider, name="sending", on=False, note="Works")
+    page = visit(desk.person("both", Role.STAFF, Role.REVIEWER, Role.EVIDENCE), "/review/?unit=front-desk")
+    found = faults_on(page)
+    page.get_by_role("button", name="Check all again").click()
+    page.wait_for_url("**/rechecks/*/")
+    desk.work()
+    found += faults_at(
+        page,
+        page.url,
+        f"/review/cases/{found_later.pk}/",
+        f"/review/cases/{mismatched.pk}/",
+        f"/review/cases/{mismatched.pk}/evidence/{mismatched.evidence.first().pk}/",
+        "/review/unmatched/",
+        f"/review/unmatched/{UnmatchedReceipt.objects.get().pk}/",
+        "/review/providers/",
+        "/review/providers/highways/sending/",
+        "/review/reports/",
+        "/review/audit/",
+    )
+    assert found == []

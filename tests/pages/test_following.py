@@ -1,0 +1,116 @@
+"""The status page, the call-back search, cancelling and phoning through."""
+
+import pytest
+
+from intake import speaking
+from intake.models import Caller
+from recovery.authority.models import Role, Unit
+from tests.desk import FULL_CONTRACT, fresh
+from tests.pages.reading import poll, words
+
+
+def status(client, operation):
+    return client.get(f"/requests/{operation.pk}/")
+
+
+@pytest.mark.parametrize(
+    ("faults", "lookup", "dispatch", "spoken"),
+    [
+        ((), "ok", "Received", "has received your report, as SR-"),
+        (("invalid",), "ok", "Sent, nothing created", "does not have your report"),
+        (("drop_after", "drop_after"), "refuse", "May have been received", "are checking that it arrived"),
+    ],
+)
+def test_the_status_says_whether_dispatch_happened(desk, clerk, faults, lookup, dispatch, spoken):
+    page = words(status(clerk, desk.settled(*faults, lookup=lookup)))
+    assert f"Dispatch: {dispatch}" in page
+    assert spoken in page
+
+
+def test_a_poll_is_answered_only_when_there_is_news(desk, clerk):
+    operation = desk.submit("drop_after")
+    page = status(clerk, operation)
+    assert "Dispatch: Not sent" in words(page)
+    assert poll(clerk, page).status_code == 204
+    desk.work()
+    assert "Do not report it again" in words(poll(clerk, page))
+
+
+def test_a_quiet_page_polls_slowly(desk, clerk):
+    page = status(clerk, desk.settled())
+    desk.time.advance(3600)
+    assert "every 1s" in page.text
+    assert "every 30s" in poll(clerk, page).text
+
+
+def test_a_reference_is_spelled_for_the_phone():
+    assert speaking.spelled("K7M-Q4X-92D") == "Kilo 7 Mike, Quebec 4 X-ray, 9 2 Delta"
+
+
+def test_a_call_back_is_found_by_whatever_the_caller_remembers(desk, clerk):
+    operation = desk.settled(asset=desk.asset(street="Quince Lane").reference, address="Opposite the bakery")
+    desk.settled()
+    Caller.objects.create(organization=desk.organization, operation=operation, name="Caller One", phone="01632 960001")
+    spoken = operation.reference.lower().replace("-", " ")
+    for text in (
+        spoken,
+        operation.request_id.lower(),
+        operation.asset,
+        "quince",
+        "bakery",
+        "one caller",
+        "+44 1632 960001",
+    ):
+        assert list(clerk.get("/requests/", {"q": text}).context["page"]) == [operation], text
+    for text in ("%", "'; --", "x" * 3000):
+        assert "Nothing matches" in words(clerk.get("/requests/", {"q": text}))
+
+
+def test_another_units_request_is_not_shown(desk, clerk):
+    Unit.objects.create(organization=desk.organization, code="parks", name="Parks")
+    theirs = desk.submit(user=desk.person("ranger", Role.STAFF, all_units=False, units=["parks"]))
+    assert status(clerk, theirs).status_code == 404
+    assert not clerk.get("/requests/", {"q": theirs.reference}).context["page"]
+
+
+def test_cancelling_before_and_after_dispatch_read_differently(desk, clerk):
+    sent = desk.submit("drop_after")
+    desk.work()
+    unsent = desk.submit()
+    assert "Cancelled, never sent" in words(clerk.post(f"/requests/{unsent.pk}/cancel/", follow=True))
+    page = words(clerk.post(f"/requests/{sent.pk}/cancel/", follow=True))
+    assert "Sent, not confirmed" in page
+    assert "will not be sent again" in page
+
+
+def test_phoning_cancels_first_so_that_nothing_is_sent_during_the_call(desk, clerk):
+    operation = desk.submit()
+    url = f"/requests/{operation.pk}"
+    assert "Step 1 of 3" in words(clerk.get(f"{url}/phone/"))
+    assert "Nothing reached them" in words(clerk.post(f"{url}/cancel/", {"phoning": ""}, follow=True))
+    desk.run()
+    assert "Write a note" in words(clerk.post(f"{url}/phone/", {"note": " "}))
+    assert "Reported by phone instead" in words(clerk.post(f"{url}/phone/", {"note": "Depot, no. 7"}, follow=True))
+    assert desk.sandbox.count() == 0
+
+
+def test_phoning_one_that_may_have_landed_asks_first_and_stops_the_replay(desk, clerk):
+    operation = desk.submit("drop_before")
+    desk.work()
+    page = clerk.post(f"/requests/{operation.pk}/cancel/", {"phoning": ""}, follow=True)
+    assert f"First ask whether they have our reference {operation.reference}" in words(page)
+    clerk.post(f"/requests/{operation.pk}/phone/", {"note": "They did not have it."})
+    desk.run()
+    assert (desk.sandbox.count(), bool(fresh(operation).phoned_at)) == (0, True)
+
+
+def test_a_received_request_is_not_offered_for_phoning(desk, clerk):
+    assert "Do not report it by phone" in words(clerk.get(f"/requests/{desk.settled().pk}/phone/"))
+
+
+def test_staff_see_a_banner_while_sending_is_paused(desk, clerk):
+    desk.use_contract(FULL_CONTRACT, pause_after=1)
+    assert "is paused" not in words(clerk.get("/"))
+    desk.submit("gateway_timeout")
+    desk.work()
+    assert "Sending to highways is paused" in words(clerk.get("/"))

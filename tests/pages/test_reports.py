@@ -1,0 +1,87 @@
+import csv
+import io
+
+import pytest
+
+from intake.models import Category
+from review import reports
+from tests.pages.reading import words
+
+
+def table(client, name, **period):
+    text = b"".join(client.get(f"/review/reports/{name}.csv", period).streaming_content).decode("utf-8-sig")
+    return list(csv.reader(io.StringIO(text)))[1:]
+
+
+def counts(client, name):
+    return {row[0]: int(row[1]) for row in table(client, name) if row[1] != "0"}
+
+
+def test_unresolved_work_is_counted_four_ways(desk, reviewer):
+    Category.objects.filter(code="pothole").update(consequence="high")
+    desk.settled()
+    held = desk.case(category="pothole")
+    desk.time.advance(5 * 3600)
+    desk.submit()
+    reviewer.post(f"/review/cases/{held.pk}/owner/", {"owner": desk.reviewer.pk})
+    assert counts(reviewer, "age") == {"Under 15 minutes": 1, "4 to 24 hours": 1}
+    assert counts(reviewer, "action") == {"Request": 2}
+    assert counts(reviewer, "consequence") == {"High": 1, "Medium": 1}
+    assert table(reviewer, "owner") == [[str(desk.reviewer), "1", "1"], ["Automatic recovery", "1", "0"]]
+
+
+def test_accounting_agrees_with_the_services_own_store(desk, reviewer):
+    desk.settled(), desk.settled("drop_before"), desk.settled("invalid"), desk.case(stored=False)
+    assert counts(reviewer, "accounting") == {
+        "Intents": 4,
+        "Sends and replays": 6,
+        "Lookups": 3,
+        "Requests known to exist": desk.sandbox.count(),
+        "Intents that may or may not have made a request": 1,
+        "Attempts still unresolved after a sibling succeeded": 1,
+    }
+
+
+def test_a_reviewers_word_is_listed_and_is_no_verified_outcome(desk, reviewer):
+    case = desk.case()
+    desk.time.advance(600)
+    desk.decide(case, "confirm", request_id=desk.stored(case)[0].request_id)
+    assert [row[:3] for row in table(reviewer, "on-word")] == [
+        [case.reference, desk.stored(case)[0].request_id, str(desk.reviewer)]
+    ]
+    assert counts(reviewer, "time-to-outcome") == {}
+    assert counts(reviewer, "workload") == {str(desk.reviewer): 1}
+    [row] = table(reviewer, "operations")
+    assert row[:6] == [case.reference, "create", "confirmed", "1", "1", "2"]
+    assert 10 <= float(row[6]) < 12
+
+
+def test_a_duplicate_is_listed_with_both_numbers(desk, reviewer):
+    operation = desk.settled()
+    desk.push_receipt(operation, request_id="SR-SECOND")
+    assert [row[3] for row in table(reviewer, "duplicates")] == [f"{operation.request_id}, SR-SECOND"]
+    assert counts(reviewer, "accounting")["Requests known to exist"] == 2
+
+
+@pytest.mark.parametrize("note", ["=1+1", "+1", "-1", "@SUM(A1)"])
+def test_cells_stay_text_in_a_spreadsheet(desk, reviewer, note):
+    case = desk.case()
+    desk.decide(case, "confirm", request_id=desk.stored(case)[0].request_id, note=note)
+    assert table(reviewer, "on-word")[0][3].startswith(f"'{note}")
+
+
+def test_reports_keep_to_their_period_and_organization(desk, other_desk, reviewer):
+    desk.settled(), other_desk.settled()
+    assert len(table(reviewer, "operations")) == 1
+    assert table(reviewer, "operations", first="2020-01-01", last="2020-12-31") == []
+
+
+def test_the_page_draws_every_report_and_names_a_bad_period(desk, reviewer):
+    desk.case()
+    page = reviewer.get("/review/reports/")
+    assert all(report.title in words(page) for report in reports.BY_NAME.values())
+    assert '<rect width="100%"' in page.text
+    assert "cannot come before" in words(
+        reviewer.get("/review/reports/", {"first": "2030-01-02", "last": "2030-01-01"})
+    )
+    assert reviewer.get("/review/reports/age.csv", {"last": "9999-12-31"}).status_code == 422
