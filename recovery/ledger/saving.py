@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db import connection, models, transaction
 
-from recovery.models import Event
+from recovery.models import Attempt, Event
 
 log = logging.getLogger("recovery.ledger")
 
@@ -29,17 +29,26 @@ class Changes:
     def save(self) -> None:
         if not self._rows:
             return
-        clauses: list[str] = []
-        params = []
-        for (model, fields), rows in self._rows.items():
-            sql, columns = _statement(model, fields)
-            clauses.append(f"step{len(clauses)} AS ({sql})")
-            params.append(json.dumps([{name: row.__dict__[name] for name in columns} for row in rows], default=_text))
-            for row in rows:
-                row._state.adding = False
-        with connection.cursor() as cursor:
-            cursor.execute(f"WITH {', '.join(clauses)} SELECT", params)
+        rows = dict(self._rows)
+        ended = (Attempt, tuple(Attempt.RESULT_FIELDS))
+        if ended in rows and (Attempt, None) in rows:
+            # The parts of one statement run in no fixed order, and an operation has one claimed attempt at a time.
+            _execute({ended: rows.pop(ended)})
+        _execute(rows)
         transaction.on_commit(partial(_log, self._rows.get((Event, None), [])))
+
+
+def _execute(tables: dict[Table, list[models.Model]]) -> None:
+    clauses: list[str] = []
+    params = []
+    for (model, fields), rows in tables.items():
+        sql, columns = _statement(model, fields)
+        clauses.append(f"step{len(clauses)} AS ({sql})")
+        params.append(json.dumps([{name: row.__dict__[name] for name in columns} for row in rows], default=_text))
+        for row in rows:
+            row._state.adding = False
+    with connection.cursor() as cursor:
+        cursor.execute(f"WITH {', '.join(clauses)} SELECT", params)
 
 
 @cache
