@@ -18,7 +18,7 @@ def address(model, page, *args):
 
 @pytest.fixture
 def manager(desk):
-    user = desk.person("admin", Role.ADMIN)
+    user = desk.person("admin", Role.ADMIN, Role.STAFF)  # nobody hands on more than they hold
     User.objects.filter(pk=user.pk).update(is_staff=True)
     return desk.browser(user)
 

@@ -128,3 +128,14 @@ def test_a_two_hour_outage_leaves_a_handful_of_cases_and_the_rest_drain(desk, bu
     assert 5 <= cases <= 35
     assert states() == {"needs_review": cases, "confirmed": 300 - cases}
     assert len({stored.operation_id for stored in desk.sandbox.requests()}) == desk.sandbox.count() == 300 - cases
+
+
+def test_a_worker_that_dies_during_a_lookup_blocks_neither_the_replay_nor_other_work(desk):
+    lost = desk.submit("drop_before")
+    desk.work()
+    desk.time.advance_to(fresh(lost).next_action_at)
+    [abandoned] = desk.claim()
+    desk.submit()
+    desk.time.advance_to(abandoned.deliver_by)
+    desk.work()
+    assert (states(), desk.sandbox.count()) == ({"confirmed": 2}, 2)

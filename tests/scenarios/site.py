@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 import httpx
 import psutil
+from django.urls import reverse
+from django.utils.html import escape
 
 from recovery import wakeups
 from recovery.authority.models import Role
@@ -29,8 +31,8 @@ class Site:
         if not (self.worker and self.worker.alive):
             self.worker = self.another_worker()
 
-    def another_worker(self):
-        return self.stack.worker("--include", "tests.scenarios.in_worker")
+    def another_worker(self, **environment):
+        return self.stack.worker("--include", "tests.scenarios.in_worker", **environment)
 
     def stopped_worker(self):
         """Wait until the worker has stopped itself, and give it up: `mend` then starts another."""
@@ -93,6 +95,13 @@ class LiveDesk(Desk):
     def words(self, operation):
         return self.api("GET", f"/operations/{operation.id}", user=self.colleague).json()["message"]
 
+    def assert_staff_read(self, operation, words):
+        """From the API and on the status page."""
+        assert self.words(operation) == words
+        page = self.browser(self.colleague).get(reverse("status", args=[operation.id]))
+        for sentence in words.split(". "):
+            assert escape(sentence) in page.text
+
     def attempts(self, operation):
         return [(attempt.kind, attempt.reason) for attempt in operation.attempts.all()]
 
@@ -101,13 +110,13 @@ class LiveDesk(Desk):
         operation, [stored] = fresh(operation), self.stored(operation)
         assert (operation.state, operation.confirmed_by, operation.held_reason) == ("confirmed", "receipt", "")
         assert (operation.request_id, operation.payload_sha256) == (stored.request_id, stored.payload_sha256)
-        assert self.words(operation) == f"Received as {stored.request_id}"
+        self.assert_staff_read(operation, f"Received as {stored.request_id}")
 
     def assert_held(self, operation, reason, *, stored, words=MAYBE_RECEIVED):
         eventually(lambda: fresh(operation).next_action_at is None)
         operation = fresh(operation)
         assert (operation.state, operation.held_reason) == ("needs_review", reason)
         assert len(self.stored(operation)) == stored
-        assert self.words(operation) == words
+        self.assert_staff_read(operation, words)
         queue = self.api("GET", "/cases", user=self.reviewer).json()["items"]
         assert str(operation.id) in [case["id"] for case in queue if case["review_due_at"]]

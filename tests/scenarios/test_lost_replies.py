@@ -10,7 +10,7 @@ NO_KEYS = {"verified": "Tests", "lookup": True, "absence_proven_after": 0, "cloc
 def test_a_stored_request_with_a_lost_reply(site, desk):
     with site.first_send(desk, "drop_after") as operation:
         assert (operation.state, len(desk.stored(operation))) == ("outcome_unknown", 1)
-        assert desk.words(operation) == CHECKING
+        desk.assert_staff_read(operation, CHECKING)
     desk.assert_received_once(operation)
     assert desk.calls(operation) == ["write", "lookup"]
 

@@ -1,8 +1,9 @@
-"""Redis or a provider is away, or slow."""
+"""Redis, the database or a provider is away, or slow."""
 
 from contextlib import contextmanager
 
 import pytest
+from django.db import connection
 
 from portal.local.system import HOST, free_port
 from recovery.models import Operation
@@ -61,6 +62,20 @@ def test_the_sweep_finds_due_work_after_redis_is_emptied(site, desk):
     assert (desk.words(operation), desk.sandbox.count()) == ("Not sent yet", 0)
     site.mend()
     desk.assert_received_once(operation)
+
+
+def test_a_receipt_is_recorded_though_the_workers_connections_were_cut_during_the_call(site, desk):
+    site.worker.kill()
+    site.worker = site.another_worker(PGAPPNAME=desk.provider_name)
+    desk.use_contract(FULL_CONTRACT, call_timeout=30)
+    desk.sandbox.script("slowly", "slow_reply", delay=2)
+    operation = desk.submit(description="The lamp is out. Answer slowly.")
+    eventually(lambda: desk.stored(operation))
+    with connection.cursor() as cursor:
+        cut = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = %s"
+        assert cursor.execute(cut, [desk.provider_name]).fetchall()
+    desk.assert_received_once(operation)
+    assert desk.attempts(operation) == [("send", "receipt")]
 
 
 def test_while_the_provider_is_down_a_request_waits_and_spends_nothing(desk, tmp_path):
