@@ -35,8 +35,12 @@ def erase_text(operations: QuerySet[Operation]) -> int:
         Operation.objects.filter(pk__in=chunk).exclude(refusal="").update(refusal="")
         return Payload.objects.filter(operation__in=chunk).delete()[0]
 
+    return _under_lock(with_text(operations), erase)
+
+
+def with_text(operations: QuerySet[Operation]) -> QuerySet[Operation]:
     has_raw = Exists(RawEvidence.objects.filter(evidence__operation=OuterRef("pk")))
-    return _under_lock(operations.filter(Q(payload__isnull=False) | has_raw), erase)
+    return operations.filter(Q(payload__isnull=False) | has_raw | ~Q(refusal=""))
 
 
 def erase_evidence(before: datetime) -> int:

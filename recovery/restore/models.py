@@ -1,5 +1,6 @@
 import pgtrigger
 from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from recovery.authority.models import Organization
@@ -74,3 +75,20 @@ class Comparison(models.Model):
 
     def __str__(self) -> str:
         return f"{self.provider} for {self.organization}"
+
+
+class Erasure(models.Model):
+    """A caller's wish to be erased, kept until open work lets it finish, and then as proof. It names rows, not them."""
+
+    organization = models.ForeignKey(Organization, models.PROTECT, related_name="+")
+    caller_ids = ArrayField(models.BigIntegerField())
+    operation_ids = ArrayField(models.UUIDField())
+    record_ids = ArrayField(models.BigIntegerField())
+    created_at = models.DateTimeField()
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Erasure {self.pk}"

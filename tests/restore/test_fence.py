@@ -17,6 +17,7 @@ from recovery.models import Event, Switches, UnmatchedReceipt
 from recovery.restore import comparing, reconciliation, standing
 from recovery.restore.models import Cause, Comparison, Fence, Home
 from tests.desk import FULL_CONTRACT, fresh
+from tests.providers.services import use_open311
 
 PAGE = "/admin/restore/fence/"
 
@@ -196,6 +197,17 @@ def test_a_repeated_key_with_other_content_is_held(desk):
     fence("lift")
     operation = desk.run(submit(desk, "key", desk.report()))
     assert (operation.held_reason, operation.may_have_landed, writes(desk)) == ("receipt_mismatch", True, 1)
+
+
+def test_a_repeated_key_is_not_posted_to_open311_again(desk):
+    use_open311(desk)
+    report = desk.report()
+    stored = forget(desk, "key", report)
+    fence("raise")
+    fence("lift")
+    operation = desk.run(submit(desk, "key", report))
+    assert (operation.held_reason, writes(desk)) == ("sent_before_restore", 1)
+    assert desk.decide(operation, "confirm").request_id == stored.request_id
 
 
 def test_a_declared_copy_is_compared_from_the_day_given(desk):

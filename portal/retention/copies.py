@@ -1,0 +1,84 @@
+"""Every place where a request's words or a caller's details are kept. Each function skips what open work needs."""
+
+from collections import Counter
+from contextlib import suppress
+from datetime import datetime
+
+from django.contrib.admin.models import LogEntry
+from django.contrib.contenttypes.models import ContentType
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from intake.models import Caller, Draft, Place
+from intake.steps import photos
+from intake.steps.models import Photo
+from intake.suggestions.models import Example, Run
+from recovery.ledger import erasing
+from recovery.models import Operation
+from recovery.providers import files
+
+Erased = Counter[str]
+BLANK_DRAFT: dict[str, object] = {
+    "description": "",
+    "address": "",
+    "latitude": None,
+    "longitude": None,
+    "attributes": {},
+}
+
+
+def erase_text(operations: QuerySet[Operation]) -> Erased:
+    erased = Erased(payloads=erasing.erase_text(operations))
+    # The copies follow their payload, so a run that is cut short is completed by the next.
+    emptied = erasing.at_rest(operations).filter(payload__isnull=True)
+    erased["photos"] = photos.erase(Photo.objects.filter(draft__operation__in=emptied))
+    erased["assistant runs"] = Run.objects.filter(draft__operation__in=emptied).delete()[0]
+    Place.objects.filter(operation__in=emptied).delete()
+    Draft.objects.filter(operation__in=emptied).exclude(description="").update(**BLANK_DRAFT)
+    return erased
+
+
+def erase_drafts(drafts: QuerySet[Draft]) -> Erased:
+    """Those that were never submitted go whole, with their photos, callers and runs."""
+    erased = Erased()
+    for pk in list(drafts.filter(operation=None).values_list("pk", flat=True)):
+        with transaction.atomic():
+            if draft := drafts.select_for_update(of=["self"]).filter(pk=pk, operation=None).first():
+                erased["photos"] += photos.erase(Photo.objects.filter(draft=draft))
+                erased["callers"] += Caller.objects.filter(draft=draft, operation=None).delete()[0]
+                erased["assistant runs"] += draft.runs.all().delete()[0]
+                erased["drafts"] += 1
+                draft.delete()
+    return erased
+
+
+def erase_callers(callers: QuerySet[Caller]) -> Erased:
+    resting = Q(operation=None) | Q(operation__in=erasing.at_rest(Operation.objects.all()))
+    return Erased(callers=callers.filter(resting).delete()[0])
+
+
+def erase_examples(examples: QuerySet[Example]) -> Erased:
+    """Django admin's log names an example by its first words."""
+    logged = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(Example))
+    with transaction.atomic():
+        count = examples.delete()[0]
+        for entry in logged.exclude(object_repr=""):
+            if not Example.objects.filter(pk=entry.object_id).exists():
+                logged.filter(pk=entry.pk).update(object_repr="")
+    return Erased(examples=count)
+
+
+def erase_stray_photos(before: datetime) -> Erased:
+    """Files with no row: a restore forgot theirs, or a process died between deleting the one and the other."""
+    if not default_storage.exists(files.FOLDER):
+        return Erased()
+    known = {photo.name for photo in Photo.objects.only("pk").iterator()}
+    strays = [f"{files.FOLDER}/{name}" for name in default_storage.listdir(files.FOLDER)[1] if name not in known]
+    erased = Erased()
+    for path in strays:
+        with suppress(FileNotFoundError):
+            if default_storage.get_modified_time(path) < before:
+                default_storage.delete(path)
+                erased["photos"] += 1
+    return erased

@@ -1,0 +1,69 @@
+"""Erases one caller. What an unsettled or held request still needs goes as soon as that is settled."""
+
+from django.db.models import Q, QuerySet
+
+from intake.models import Caller, Draft
+from intake.steps import submitting
+from intake.suggestions.models import Example, Run
+from portal.retention import copies
+from portal.retention.copies import Erased
+from portal.retention.search import Found, with_successors
+from recovery import clock
+from recovery.authority.models import Organization
+from recovery.ledger import erasing, fencing
+from recovery.models import Operation, UnmatchedReceipt
+from recovery.restore.models import Erasure
+
+
+def erase(organization: Organization, found: Found) -> tuple[Erasure, Erased]:
+    fencing.notice_move()
+    erasure = Erasure.objects.create(
+        organization=organization,
+        caller_ids=[caller.pk for caller in found.callers],
+        operation_ids=[operation.pk for operation in (*found.requests, *found.emails)],
+        record_ids=found.records,
+        created_at=clock.now(),
+    )
+    erased = Erased({"assistant runs": Run.objects.filter(pk__in=found.runs).delete()[0]})
+    erased += copies.erase_examples(Example.objects.filter(pk__in=found.examples))
+    erased += copies.erase_drafts(Draft.objects.filter(pk__in=found.drafts))
+    return erasure, erased + _carry_on(erasure)
+
+
+def finish_waiting() -> Erased:
+    return sum(map(_carry_on, Erasure.objects.filter(finished_at=None)), Erased())
+
+
+def waiting_for(erasure: Erasure) -> list[str]:
+    """The references of the requests, and the numbers of the providers' records, that keep it from finishing."""
+    references = erasing.with_text(_operations(erasure)).values_list("parent__reference", "reference")
+    return sorted(
+        {parent or own for parent, own in references}
+        | set(_callers(erasure).exclude(operation=None).values_list("operation__reference", flat=True))
+        | {str(record) for record in _records(erasure).filter(body__isnull=False)}
+    )
+
+
+def _carry_on(erasure: Erasure) -> Erased:
+    for caller in _callers(erasure):
+        submitting.forget(caller)
+    erased = copies.erase_text(_operations(erasure)) + copies.erase_callers(_callers(erasure))
+    erased["raw replies"] += erasing.erase_records(_records(erasure))
+    if not waiting_for(erasure):
+        erasure.finished_at = clock.now()
+        erasure.save(update_fields=["finished_at"])
+    return erased
+
+
+def _callers(erasure: Erasure) -> QuerySet[Caller]:
+    return Caller.objects.filter(pk__in=erasure.caller_ids)
+
+
+def _operations(erasure: Erasure) -> QuerySet[Operation]:
+    """Found again each time: while it waits, a request can be corrected or submitted again with the same words."""
+    ids = with_successors(set(erasure.operation_ids))
+    return Operation.objects.filter(Q(pk__in=ids) | Q(parent__in=ids))
+
+
+def _records(erasure: Erasure) -> QuerySet[UnmatchedReceipt]:
+    return UnmatchedReceipt.objects.filter(pk__in=erasure.record_ids)

@@ -1,0 +1,68 @@
+"""Erases what has outlived its period."""
+
+import logging
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db.models import Q
+
+from intake.models import Caller, Draft
+from intake.suggestions.models import Example, Run
+from portal.retention import copies, erasure
+from portal.retention.copies import Erased
+from recovery import clock
+from recovery.errors import Invalid, NotAllowedNow
+from recovery.ledger import erasing
+from recovery.models import Operation
+from recovery.restore import standing
+from recovery.rules.states import Action
+
+log = logging.getLogger(__name__)
+
+LONGEST = 36_500
+
+
+class Cutoffs(NamedTuple):
+    evidence: datetime
+    text: datetime
+    callers: datetime
+
+
+def cutoffs() -> Cutoffs:
+    now, moments = clock.now(), []
+    for name in ("KEEP_EVIDENCE_DAYS", "KEEP_TEXT_DAYS", "KEEP_CALLERS_DAYS"):
+        days = getattr(settings, name)
+        if not 1 <= days <= LONGEST:  # 0 could be meant as "for ever" as well as "at once"
+            raise Invalid({name: f"STREETDESK_{name} must be between 1 and {LONGEST}. Nothing was erased."})
+        moments.append(now - timedelta(days=days))
+    evidence, text, callers = moments
+    return Cutoffs(max(evidence, text), text, callers)  # a raw reply can quote the text, so it never outlives it
+
+
+def purge() -> Erased:
+    before = cutoffs()
+    if standing.is_fenced():
+        raise NotAllowedNow("Nothing expires while the ledger is fenced: the reconciliation may need it.")
+    erased = Erased({"raw replies": erasing.erase_evidence(before.evidence)})
+
+    erased += copies.erase_text(Operation.objects.filter(settled_at__lt=before.text))
+    erased += copies.erase_drafts(Draft.objects.filter(updated_at__lt=before.text))
+    erased += copies.erase_stray_photos(before.text)
+    erased += copies.erase_examples(Example.objects.filter(created_at__lt=before.text))
+    erased["assistant runs"] += Run.objects.filter(draft=None, created_at__lt=before.text).delete()[0]
+
+    # An e-mail's payload is the caller's address.
+    erased += copies.erase_text(Operation.objects.filter(action=Action.EMAIL, settled_at__lt=before.callers))
+    unsent = Q(operation=None) & ~Q(draft__updated_at__gte=before.callers)
+    old = Q(operation__settled_at__lt=before.callers) | unsent
+    return erased + copies.erase_callers(Caller.objects.filter(old, created_at__lt=before.callers))
+
+
+def apply_retention() -> None:
+    """The scheduled job."""
+    erased = erasure.finish_waiting()
+    if not standing.is_fenced():
+        erased += purge()
+    if erased:
+        log.info("Retention erased %s", dict(erased))
