@@ -20,15 +20,17 @@ def sentence(operation: Operation) -> str:
 
 def _state(operation: Operation) -> str:
     dispatch = operation.status.dispatch
+    if operation.withdrawn_at:
+        return "Your report was withdrawn at the maintenance service."
     if dispatch == Dispatch.RECEIVED:
-        number = f", as {operation.request_id}" if operation.request_id else ""
+        number = f", as {operation.present_id}" if operation.present_id else ""
         return f"The maintenance service has received your report{number}."
     if operation.phoned_at:
         return "We have passed your report on by phone."
     if dispatch == Dispatch.MAYBE and operation.is_unsettled:
         return "We have sent your report, and are checking that it arrived. You do not need to report it again."
     if operation.resubmission:
-        return f"We have submitted your report again, as {operation.resubmission.reference}."
+        return f"Your report goes on under a new reference, {operation.resubmission.reference}."
     if dispatch == Dispatch.MAYBE:
         return "We sent your report, but could not confirm that it arrived."
     if operation.is_unsettled:

@@ -10,6 +10,7 @@ from recovery.ledger.resolving import OWN_PROPOSAL, OWN_SUBMISSION
 from recovery.models import Operation
 from recovery.rules.decisions import Decision, objection
 from recovery.rules.facts import Facts
+from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, State
 
 _WORDS = {
@@ -51,12 +52,15 @@ def _words(decision: Decision, operation: Operation, facts: Facts) -> tuple[str,
 
 
 def _objection(decision: Decision, access: Access, operation: Operation, facts: Facts, now: datetime) -> str:
-    if decision != Decision.LOOKUP and access.user.pk in (operation.author_id, operation.submitter_id):
+    if decision != Decision.LOOKUP and access.user.pk in operation.cannot_decide:
         return OWN_SUBMISSION
     if found := objection(decision, facts, now):
         return found.sentence
     if decision == Decision.UNKNOWABLE and operation.unknowable_proposed_by_id == access.user.pk:
         return OWN_PROPOSAL
+    is_for_owner = decision == Decision.ACKNOWLEDGE and operation.held_reason == Reason.WITHDRAWN
+    if is_for_owner and operation.owner not in (None, access.user):
+        return f"That is for its owner, {operation.owner}. Claim the case to take it over."
     return ""
 
 

@@ -26,7 +26,7 @@ def reviewers_of(operation: Operation) -> list[User]:
 
 
 def deciders_of(operation: Operation) -> list[User]:
-    return [user for user in reviewers_of(operation) if user.pk not in (operation.author_id, operation.submitter_id)]
+    return [user for user in reviewers_of(operation) if user.pk not in operation.cannot_decide]
 
 
 def add_note(*, access: Access, operation: Operation, text: str) -> None:
