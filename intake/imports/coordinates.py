@@ -8,6 +8,8 @@ from intake.imports.report import quote
 
 Point = tuple[float, float]
 
+LONGEST_POINT = 500  # characters
+
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
 _PLAIN = re.compile(_NUMBER)
 _GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([,. '\u2019])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
@@ -57,11 +59,12 @@ def grid_units(text: str, name: str) -> float:
 
 def split(text: str, *, x_first: bool) -> tuple[str, str] | None:
     """The x and y of one cell, or None for a line or an area. WKT and GeoJSON always have x first."""
-    if point := _WKT.fullmatch(text) or _JSON.fullmatch(text):
+    is_short = len(text) <= LONGEST_POINT
+    if is_short and (point := _WKT.fullmatch(text) or _JSON.fullmatch(text)):
         return point[1], point[2]
     if _SHAPE.match(text):
         return None
-    if inner := _BRACKETED.fullmatch(text):
+    if is_short and (inner := _BRACKETED.fullmatch(text)):
         for between in _BETWEEN:
             parts = [part.strip() for part in between.split(inner[1].strip())]
             # Both need a fraction or a degree sign, or "53,3877" and "12, 14" would pass for positions.

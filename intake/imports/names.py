@@ -9,7 +9,7 @@ _COORDINATE_WORDS = {"lat", "latitude", "lon", "long", "lng", "longitude", "east
 
 def words(name: str) -> list[str]:
     """`treeID`, `TREE_ID` and `Tree ID (council)` are all "tree", "id"."""
-    name = re.sub(r"(?<=\S)\s*[(\[].*[)\]]", "", name).replace("#", " no ")
+    name = re.sub(r"(?<=\S)\s*[(\[].*[)\]]", "", name[:200]).replace("#", " no ")
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     plain = "".join(c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c))
     return re.findall(r"[^\W_]+", plain)

@@ -145,7 +145,7 @@ def _worksheets(data: bytes) -> list[Sheet]:
 def _worksheet_rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs declare every sheet to be one cell
     with _workbook_errors():
-        yield from _filled([_shown(cell) for cell in row] for row in sheet.iter_rows())
+        yield from _filled([_shown(cell) for cell in row[: limits.MOST_COLUMNS + 1]] for row in sheet.iter_rows())
 
 
 def _shown(cell: Any) -> str:
