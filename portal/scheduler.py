@@ -13,6 +13,7 @@ from intake.imports.jobs import discard_old_uploads, start_imports
 from intake.steps.handing_back import hand_back_due
 from intake.suggestions import jobs
 from portal.accounts.housekeeping import tidy_accounts
+from portal.retention.periods import apply_retention
 from recovery import queries, repairs, wakeups
 from recovery.heartbeats import pulse
 from recovery.restore import comparing
@@ -50,6 +51,7 @@ JOBS: dict[Callable[[], object], float] = {
     discard_old_uploads: 3600,
     jobs.forget_loose_runs: 3600,
     tidy_accounts: 3600,
+    apply_retention: 3600,
 }
 
 

@@ -13,6 +13,7 @@ from portal.management import arguments
 from recovery import registry
 from recovery.authority import tokens
 from recovery.authority.models import Grant, Organization, Role, Scope, Token, Unit
+from recovery.ledger import fencing
 from recovery.rules.contract import Terms
 
 UNIT = "front-desk"
@@ -37,6 +38,7 @@ def prepare(
     credentials: dict[str, dict[str, str]],
 ) -> None:
     """People and the catalogue are made once, so that a restart revives no revoked grant."""
+    fencing.notice_move()  # before any request comes, or a restored ledger would hold that one too
     terms = arguments.provider_file(provider_file) if provider_file else _sandbox_terms(str(sandbox_url), protocol)
     with transaction.atomic():
         if not Organization.objects.filter(slug="demo").exists():

@@ -105,5 +105,6 @@ def _page(request: HttpRequest, access: Access, operation_id: uuid.UUID, **shown
         "note_form": NoteForm(prefix="case"),
         "refreshed": pages.is_poll(request),
     }
-    version = pages.fingerprint(operation.revision, case.options, case.is_overdue, len(case.notes))
+    steps = list(operation.steps.order_by("pk").values_list("revision"))
+    version = pages.fingerprint(operation.revision, steps, case.options, case.is_overdue, len(case.notes))
     return pages.live(request, "review/case.html", "review/case_live.html", context | shown, version=version)
