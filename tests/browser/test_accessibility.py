@@ -55,7 +55,7 @@ def test_the_staff_pages(desk, visit):
     for refused in ("/review/", f"/requests/{uuid.uuid4()}/"):
         page.goto(refused)
         found += faults_on(page)
-    assert found == []
+    assert not found, "\n".join(map(str, found))
 
 
 def test_the_console(desk, visit):
@@ -81,4 +81,4 @@ def test_the_console(desk, visit):
         "/review/reports/",
         "/review/audit/",
     )
-    assert found == []
+    assert not found, "\n".join(map(str, found))
