@@ -7,6 +7,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import DatabaseError, transaction
 from django.db.models import F
+from django.urls import reverse
 
 from intake import submitting
 from recovery import ledger, queries
@@ -167,6 +168,7 @@ def test_forgotten_requests_become_cases_once(desk):
     assert f"not in the ledger: 1 ({stored.request_id})" in fence("raise")
     fence("lift", "--note", "Rang the depot.")
     assert [case.request_id for case in queries.unmatched_receipts(desk.access(desk.reviewer))] == [stored.request_id]
+    assert stored.request_id in desk.browser(desk.reviewer).get(reverse("review:unmatched")).text
     assert stored.request_id in Fence.objects.get().lifted_on
 
 
@@ -292,3 +294,4 @@ def test_the_history_says_why_it_was_held(desk):
     fence("raise")
     event = Event.objects.get(operation=operation, held=True)
     assert (event.from_state, event.reason, event.attempt.kind) == ("ready", "restored", "forgotten")
+    assert "restored or copied" in desk.browser(desk.reviewer).get(reverse("review:case", args=[operation.pk])).text
