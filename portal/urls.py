@@ -1,5 +1,6 @@
 from django.contrib import admin
 from django.urls import include, path
+from django.views.generic import RedirectView
 
 from portal.api import api
 from portal.monitoring import views as monitoring
@@ -15,6 +16,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/v1/", api.urls),
     path("hooks/providers/<slug:name>/receipts", hooks.receipt),
+    path("favicon.ico", RedirectView.as_view(url="/static/icon.svg", permanent=True)),  # admin names no icon
     path("livez", monitoring.live),
     path("readyz", monitoring.ready),
     path("healthz", monitoring.ready),

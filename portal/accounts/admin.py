@@ -15,7 +15,7 @@ from django.utils.html import format_html_join
 
 from portal.accounts import people
 from recovery.authority import delegation
-from recovery.authority.admin import GrantForm, name_actor
+from recovery.authority.admin import WHOLE_MOMENT, GrantForm, name_actor
 from recovery.authority.models import Grant
 from recovery.authority.scoping import ScopedAdmin, is_admin, is_superuser, managed_organizations
 
@@ -43,6 +43,7 @@ class FirstGrants(admin.StackedInline[Grant, User]):
 
     model = Grant
     form = GrantForm
+    formfield_overrides = WHOLE_MOMENT
     verbose_name = "role"
     min_num, extra = 1, 0
     can_delete = False

@@ -5,7 +5,7 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.models import Group
 from django.db import connection, transaction
-from django.db.models import Model, QuerySet
+from django.db.models import DateTimeField, Model, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
@@ -14,6 +14,13 @@ from recovery.authority.models import Grant, GrantRevision, Organization, Scope,
 from recovery.authority.scoping import BY_ORGANIZATION, ReadOnlyAdmin, ScopedAdmin, is_superuser
 
 admin.site.unregister(Group)  # grants give permissions here; a group would give none
+# One labelled field that the browser helps with, in place of admin's two.
+WHOLE_MOMENT: Any = {
+    DateTimeField: {
+        "form_class": forms.DateTimeField,
+        "widget": forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M"),
+    }
+}
 _TERMS = {"organization", "role", "all_units", "units", "all_categories", "categories", "expires_at"}
 
 
@@ -60,6 +67,7 @@ class GrantForm(forms.ModelForm[Grant]):
 @admin.register(Grant)
 class GrantAdmin(ScopedAdmin):
     form = GrantForm
+    formfield_overrides = WHOLE_MOMENT
     fixed_fields = ["organization", "user"]
     readonly_fields = ["revision"]
     list_display = ["user", "role", "organization", "reach", "expires_at", "is_active", "revision"]
@@ -128,6 +136,7 @@ class TokenForm(forms.ModelForm[Token]):
 @admin.register(Token)
 class TokenAdmin(ScopedAdmin):
     form = TokenForm
+    formfield_overrides = WHOLE_MOMENT
     fixed_fields = ["organization", "user"]
     list_display = ["name", "user", "organization", "scopes", "expires_at", "is_active"]
     list_filter = [BY_ORGANIZATION, "is_active"]

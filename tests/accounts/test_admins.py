@@ -105,7 +105,7 @@ def test_a_grant_reaches_no_further_than_the_admins_own(desk, admin, console, na
 
 def test_a_grant_lasts_no_longer_than_the_admins_own(desk, admin, console):
     def until(days):
-        return {"expires_at_0": f"{timezone.now() + timedelta(days=days):%Y-%m-%d}", "expires_at_1": "12:00"}
+        return {"expires_at": f"{timezone.now() + timedelta(days=days):%Y-%m-%dT%H:%M}"}
 
     admin.grants.update(expires_at=timezone.now() + timedelta(days=10))
     assert not give(console, desk, desk.staff, role="admin")
@@ -137,7 +137,7 @@ def test_an_admin_cannot_become_someone_who_holds_more(desk, console):
     assert is_signed_in(sign_in(desk.reviewer).client)
 
     token = {"name": "Borrowed", "scopes": "review", "requests_per_minute": 5, "is_active": "on"}
-    token |= {"organization": desk.organization.pk, "expires_at_0": "2099-01-01", "expires_at_1": "12:00"}
+    token |= {"organization": desk.organization.pk, "expires_at": "2099-01-01T12:00"}
     for user in (desk.reviewer, desk.staff):
         console.post(f"{TOKENS}add/", token | {"user": user.pk})
     assert Token.objects.get().user == desk.staff
