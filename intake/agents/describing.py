@@ -79,7 +79,8 @@ def _of_draft(access: Access, draft: Draft) -> Status:
     elif earlier:
         next_step = (
             f"This looks like {earlier.reference}, which is already submitted. {NOT_AGAIN} If it is the same problem, "
-            f"discard this draft with ask_to_cancel. If it is a separate one, a person must say so. {approval(access, draft)}"
+            f"discard this draft with ask_to_cancel. If it is a separate one, a person must say so. "
+            f"{approval(access, draft)}"
         )
     elif problems:
         next_step = "Find out what `problems` lists, then call draft_request again with this draft_id."

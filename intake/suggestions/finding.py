@@ -41,9 +41,8 @@ def find_assets(
     ][:limit]
 
 
-def clearly_meant(organization: Organization, text: str) -> SuggestedAsset | None:
-    """The asset that is safe to preselect. A street alone, a near miss or a phone's position makes only a guess."""
-    found = find_assets(organization, text, limit=2)
+def clearly_meant(text: str, found: list[SuggestedAsset]) -> SuggestedAsset | None:
+    """The asset that is safe to preselect. A street alone, or a near miss, makes only a guess."""
     if not found or (len(found) > 1 and found[0].score - found[1].score < CLEAR_LEAD):
         return None
     first = found[0]

@@ -102,7 +102,9 @@ def _by_default(access: Access, text: str, position: Position | None) -> _Propos
     offered = {category.code: category for category in offered_categories(access)}
     codes, model = ranking.rank(access.organization, text) if words(text) else ([], "")
     assets = finding.find_assets(access.organization, text, position, CANDIDATES)
-    if sure := finding.clearly_meant(access.organization, text):
+    # A phone can be a lamp or two out, so its position orders the list and never decides.
+    by_words = finding.find_assets(access.organization, text, limit=2) if position else assets
+    if sure := finding.clearly_meant(text, by_words):
         others = [asset for asset in assets if asset.reference != sure.reference]
         assets = [next((asset for asset in assets if asset.reference == sure.reference), sure), *others]
     categories = [offered[code] for code in codes if code in offered]

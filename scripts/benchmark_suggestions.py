@@ -1,0 +1,103 @@
+"""Times POST /api/v1/suggestions on a demo of its own, with a generated register. Run it with .venv/bin/python."""
+
+import argparse
+import csv
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+import psutil
+
+from portal.local.system import free_port, wait_until
+
+STREETDESK = str(Path(sys.executable).with_name("streetdesk"))
+SYLLABLES = ["ash", "bar", "cul", "den", "el", "fen", "gar", "hol", "ing", "kel", "lin", "mor", "nor", "ox", "pen"]
+KINDS = {"LP": "Lamp", "TR": "Tree", "GU": "Gully", "SG": "Sign"}
+WARM_UP = 20
+
+
+def register(count: int, chance: random.Random) -> list[dict[str, object]]:
+    assets: list[dict[str, object]] = []
+    while len(assets) < count:
+        street = f"{''.join(chance.sample(SYLLABLES, 3)).title()} {chance.choice(['Road', 'Lane', 'Street'])}"
+        north, east = 55.5 + chance.random() / 5, 2.5 + chance.random() / 5
+        for number in range(1, 17):
+            prefix = chance.choice(list(KINDS))
+            names = {"reference": f"{prefix}-{len(assets):06}", "description": f"{KINDS[prefix]} {number}"}
+            assets.append(names | {"street": street, "latitude": north, "longitude": east + number / 3000})
+    return assets[:count]
+
+
+def bodies(assets: list[dict[str, object]], texts: list[str], chance: random.Random) -> list[dict[str, object]]:
+    """Each has a report and a place. Half name a reference, and half carry a position."""
+    made = []
+    for number, asset in enumerate(chance.choices(assets, k=WARM_UP + 600)):
+        place = asset["reference"] if number % 2 else f"{asset['description']} on {asset['street']}"
+        position = {name: asset[name] for name in ("latitude", "longitude")} if number % 4 < 2 else {}
+        made.append({"text": f"{place}: {chance.choice(texts)}"} | position)
+    return made
+
+
+def measure(folder: Path, demo: psutil.Process, history: Path, count: int) -> dict[str, float]:
+    chance = random.Random(0)
+    assets = register(count, chance)
+    with (folder / "assets.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(assets[0]))
+        writer.writeheader()
+        writer.writerows(assets)
+    for kind, path in (("assets", folder / "assets.csv"), ("history", history)):
+        subprocess.run([STREETDESK, "import", kind, path, "--org", "demo"], check=True, stdout=sys.stderr)
+    with history.open(encoding="utf-8-sig", newline="") as file:
+        texts = [row["text"] for row in csv.DictReader(file)]
+
+    facts = json.loads((folder / "state" / "demo.json").read_text())
+    headers = {"Authorization": f"Bearer {facts['users']['staff']['token']}"}
+    web = [process for process in demo.children(recursive=True) if "gunicorn" in process.cmdline()]
+    milliseconds, processor = [], []
+    # One connection stays with one web process, so the first call is the only one that loads anything.
+    with httpx.Client(base_url=facts["url"], headers=headers, trust_env=False, timeout=120) as client:
+        for body in bodies(assets, texts, chance):
+            started = time.perf_counter()
+            client.post("/api/v1/suggestions", json=body).raise_for_status()
+            milliseconds.append(1000 * (time.perf_counter() - started))
+            processor.append(sum(sum(process.cpu_times()[:2]) for process in web))
+    warm = milliseconds[WARM_UP:]
+    return {
+        "first_ms": milliseconds[0],
+        "median_ms": statistics.median(warm),
+        "p95_ms": statistics.quantiles(warm, n=20)[-1],
+        "web_cpu_ms_each": 1000 * (processor[-1] - processor[WARM_UP - 1]) / len(warm),
+        "web_process_mb": max(process.memory_info().rss for process in web) / 1e6,
+        "load_average": os.getloadavg()[0],
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("history", type=Path, help="a CSV file with the columns text and category")
+    parser.add_argument("--assets", type=int, default=100_000, metavar="N")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="streetdesk-benchmark-") as name:
+        folder = Path(name)
+        folder.chmod(0o755)  # under root, PostgreSQL runs as another user
+        os.environ.update(STREETDESK_DIR=str(folder / "state"), DATABASE_URL="", REDIS_URL="")
+        command = [STREETDESK, "demo", "--empty", "--port", str(free_port())]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as demo:
+            try:
+                if not wait_until((folder / "state" / "demo.json").exists, 300):
+                    sys.exit("The demo did not start.")
+                figures = measure(folder, psutil.Process(demo.pid), options.history, options.assets)
+            finally:
+                demo.terminate()
+    print(json.dumps({name: round(figure, 1) for name, figure in figures.items()}))
+
+
+if __name__ == "__main__":
+    main()
