@@ -86,10 +86,26 @@ def _usual(word: str) -> str:
     return _USUAL.get(word) or (word.removesuffix("s") if len(word) > 3 and word not in _SYNONYMS else word)
 
 
+def kind_of(description: str) -> str:
+    """The words that say what it is: "litter bin", of "Litter bin 3 by the bus stop"."""
+    return " ".join(takewhile(lambda word: word.isalpha() and word not in _COMMON, words(description)))
+
+
 def names_kind(text: str, description: str) -> bool:
     """Whether the text says what the asset is. A pothole "outside the library" is not "Lamp 14 outside the library"."""
-    kind = takewhile(lambda word: word.isalpha() and word not in _COMMON, words(description))
-    return not set(map(_usual, kind)).isdisjoint(map(_usual, words(text[:MAX_CHARACTERS])))
+    return not set(map(_usual, kind_of(description).split())).isdisjoint(map(_usual, words(text[:MAX_CHARACTERS])))
+
+
+def without_street(text: str, street: str) -> str:
+    """The text without the street's name, which is no clue to the fault: "Lantern Road" is neither lamp nor road."""
+    name, pieces = [_usual(word) for word in words(street)], text[:MAX_CHARACTERS].split()
+    said = [[_usual(word) for word in words(piece)] for piece in pieces]
+    size = len(street.split())
+    for start in range(len(pieces)) if len(name) > 1 else ():
+        if [word for piece in said[start : start + size] for word in piece] == name:
+            leads_in = start > 0 and pieces[start - 1].lower() in ("on", "in", "at", "along")
+            return " ".join(pieces[: start - leads_in] + pieces[start + size :])
+    return text
 
 
 class _Vocabulary:
@@ -154,8 +170,13 @@ class AssetIndex:
     def __len__(self) -> int:
         return len(self._ids)
 
-    def search(self, text: str, near: tuple[float, float] | None = None, limit: int = 5) -> list[AssetMatch]:
-        """The likeliest assets, best first; none where nothing points to one. `near` is (latitude, longitude)."""
+    def search(
+        self, text: str, near: tuple[float, float] | None = None, limit: int = 5, hint: str = ""
+    ) -> list[AssetMatch]:
+        """The likeliest assets, best first; none where nothing points to one. `near` is (latitude, longitude).
+
+        Among equals, those whose description has a word of the `hint` come first.
+        """
         import numpy as np
 
         typed = words(text[:MAX_CHARACTERS])[:MAX_WORDS]
@@ -175,6 +196,7 @@ class AssetIndex:
         scores = sum(evidence.values(), self._no_scores())
         rows = np.flatnonzero(scores >= MIN_SCORE)
         order = scores[rows].astype(float)
+        order += 0.2 * (self._description_scores([_usual(word) for word in words(hint)])[rows] > 0)
         if metres is not None:
             # Among equals, such as two streets of one name, the nearer comes first however far it is.
             order += np.nan_to_num(0.1 / (1 + metres[rows] / 1000))

@@ -1,5 +1,6 @@
 """Starter examples, lent to an organization's categories so that the first suggestions are already useful."""
 
+import re
 import tomllib
 from collections.abc import Sequence
 from importlib.resources import files
@@ -17,6 +18,7 @@ _GENERAL = frozenset(
         "repair report request complaint street missing enforcement"
     )
 )
+_OR = re.compile(r" (?:or|and|&) ", re.IGNORECASE)
 
 
 def _subject(name: str) -> str:
@@ -31,16 +33,20 @@ def starter_examples(names: Sequence[str], embedder: Embedder | None = None) -> 
     if not names:
         return []
     kinds = tomllib.loads(files("intake.assistant").joinpath("starters.toml").read_text(encoding="utf-8"))["kinds"]
-    names = [_subject(name) for name in names]
+    # "Tree or overgrown hedge" covers two kinds, so each half is matched as well as the whole.
+    halves = [(row, half) for row, name in enumerate(names) if _OR.search(name) for half in _OR.split(name)]
+    wholes, names = len(names), [_subject(name) for name in (*names, *(half for _, half in halves))]
     kind_names = [_subject(name) for kind in kinds for name in kind["names"]]
     spelling = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5)).fit([*names, *kind_names])
     likeness = (spelling.transform(names) @ spelling.transform(kind_names).T).toarray()
     if embedder:
         likeness = (likeness + embedder.embed(names) @ embedder.embed(kind_names).T) / 2
     firsts = np.cumsum([0] + [len(kind["names"]) for kind in kinds[:-1]])
-    likeness = np.maximum.reduceat(likeness, firsts, axis=1)
+    likeness, of_halves = np.split(np.maximum.reduceat(likeness, firsts, axis=1), [wholes])
 
     # A category takes its likest kind, and a kind joins its likest category: "Signs" can get two kinds.
     chosen = likeness >= likeness.max(axis=1, keepdims=True).clip(min=MIN_LIKENESS)
     chosen |= likeness >= likeness.max(axis=0, keepdims=True).clip(min=MIN_LIKENESS_OF_EXTRA_KINDS)
+    for (row, _), like in zip(halves, of_halves, strict=True):
+        chosen[row] |= like >= max(like.max(), MIN_LIKENESS_OF_EXTRA_KINDS)
     return [[text for kind in np.flatnonzero(row) for text in kinds[kind]["examples"]] for row in chosen]

@@ -23,9 +23,9 @@ _indexes: Kept[AssetIndex] = Kept()
 
 
 def find_assets(
-    organization: Organization, text: str, position: Position | None = None, limit: int = 8
+    organization: Organization, text: str, position: Position | None = None, limit: int = 8, hint: str = ""
 ) -> list[SuggestedAsset]:
-    matches = _index(organization).search(text, position, limit + SPARE)
+    matches = _index(organization).search(text, position, limit + SPARE, hint)
     assets = catalogue.assets(organization).order_by().in_bulk([match.id for match in matches])
     return [
         SuggestedAsset(

@@ -90,7 +90,7 @@ def _request(text: str, categories: list[Category], assets: list[SuggestedAsset]
         "report": text[:MAX_CHARACTERS],
     }
     fields = {
-        "categories": _some_of([one.code for one in categories], 3),
+        "categories": _some_of([one.code for one in categories], 3) | {"minItems": 1},
         "assets": _some_of([one.reference for one in assets], 5),
         "description": {"type": "string"} | ({"enum": [""]} if len(text) > MOST_TO_TIDY else {}),
     }

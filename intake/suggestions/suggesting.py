@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import connection
 
 from intake import catalogue
+from intake.assistant.assets import kind_of, names_kind, without_street
 from intake.assistant.tidy import only_tidied, tidy
 from intake.assistant.words import words
 from intake.models import Category, Draft
@@ -99,15 +100,23 @@ def offered_categories(access: Access) -> list[Category]:
 
 
 def _by_default(access: Access, text: str, position: Position | None) -> _Proposal:
+    # A phone can be a lamp or two out, so its position orders the list later and never decides.
+    assets = finding.find_assets(access.organization, text, limit=CANDIDATES)
+    sure = finding.clearly_meant(text, assets)
+
+    fault = without_street(text, assets[0].street) if assets else text
+    if sure and not names_kind(text, sure.description):  # "LP-0014 is broken" is about a lamp
+        fault = f"{kind_of(sure.description)} {fault}"
+    codes, model = ranking.rank(access.organization, fault) if words(text) else ([], "")
     offered = {category.code: category for category in offered_categories(access)}
-    codes, model = ranking.rank(access.organization, text) if words(text) else ([], "")
-    assets = finding.find_assets(access.organization, text, position, CANDIDATES)
-    # A phone can be a lamp or two out, so its position orders the list and never decides.
-    by_words = finding.find_assets(access.organization, text, limit=2) if position else assets
-    if sure := finding.clearly_meant(text, by_words):
-        others = [asset for asset in assets if asset.reference != sure.reference]
-        assets = [next((asset for asset in assets if asset.reference == sure.reference), sure), *others]
     categories = [offered[code] for code in codes if code in offered]
+
+    if position or (assets and not sure):
+        hint = categories[0].name if categories else ""  # for a fallen branch, the street's trees and not its lamps
+        assets = finding.find_assets(access.organization, text, position, CANDIDATES, hint)
+    if sure:
+        found = {asset.reference: asset for asset in [sure, *assets]}  # first, and with its distance if it has one
+        assets = list(found.values())
     return _Proposal(categories, assets, sure.reference if sure else "", tidy(text), model)
 
 

@@ -163,3 +163,11 @@ def test_measuring_samples_each_category(per_category, trained_on):
 def test_measuring_nothing_is_refused():
     with pytest.raises(ValueError, match="no test rows"):
         measure(HISTORY, [])
+
+
+def test_a_name_with_two_halves_borrows_the_starter_examples_of_both():
+    trees, hedges, both = (
+        starter_examples([name])[0] for name in ("Tree", "Overgrown hedge", "Tree or overgrown hedge")
+    )
+    assert set(trees) != set(hedges)
+    assert set(trees) | set(hedges) <= set(both)

@@ -49,6 +49,21 @@ def test_an_asset_is_preselected_only_where_it_is_clearly_meant(ask, text, posit
     assert [gap.field for gap in suggestion.missing] == ([] if sure else ["asset"])
 
 
+def test_a_named_asset_is_a_clue_to_the_category_and_a_streets_name_is_not(town, ask):
+    town.asset(reference="GU-4001", description="Drain 3", street="Graffiti Road")
+    assert [ask(f"{name} needs looking at").categories[0].code for name in ("GU-4001", "LP-1014")] == [
+        "drain",
+        "streetlight",
+    ]
+    assert ask("a tree on Graffiti Rd.").categories[0].code == "tree"
+
+
+def test_a_streets_assets_of_the_likely_kind_come_first(town, ask):
+    town.asset(reference="TR-5001", description="Tree 1", street="Acorn Lane")
+    suggestion = ask("a dead branch is about to fall on Acorn Lane")
+    assert (suggestion.categories[0].code, suggestion.assets[0].reference, suggestion.asset) == ("tree", "TR-5001", "")
+
+
 def test_it_names_what_is_missing(town, ask):
     questions = [{"code": "depth", "label": "How deep is it?", "required": True}, {"code": "wet", "label": "Wet?"}]
     town.organization.categories.filter(code="pothole").update(attributes=questions)
