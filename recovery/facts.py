@@ -35,6 +35,7 @@ def facts_of(operation: Operation, attempts: Iterable[Attempt], switches: Switch
         action=Action(operation.action),
         waiting=operation.waiting,
         versioned=operation.target_version is not None,
+        corrected=operation.corrected,
         withdrawing=bool(operation.withdrawing),
     )
 

@@ -56,7 +56,7 @@ def _attaching(request: Operation, photo: Photo) -> ledger.Step:
 
 def _confirming(request: Operation, caller: Caller) -> list[ledger.Step]:
     address = caller.email.strip()
-    if not (caller.wants_email and address and mail.is_set_up()):
+    if request.withdrawn_at or not (caller.wants_email and address and mail.is_set_up()):
         return []
     try:
         validate_email(address)

@@ -55,8 +55,11 @@ def accept(*, access: Access, operation_id: uuid.UUID, intent: Intent) -> Operat
 
 
 def accepted_before(operation_id: uuid.UUID, intent_sha256: str) -> Operation | None:
-    operation = Operation.objects.filter(pk=operation_id).first()
-    if operation and operation.intent_sha256 != intent_sha256:
+    known = Operation.objects.filter(pk=operation_id)
+    if not known.exists():  # the usual case, and much cheaper to ask than to fetch
+        return None
+    operation = known.get()
+    if operation.intent_sha256 != intent_sha256:
         raise KeyReused(f"This key was used for {operation.reference}, which has other content. Use a new key.")
     return operation
 

@@ -171,14 +171,15 @@ class Batch:
     def operations(self, *, skip_locked: bool = False) -> QuerySet[Operation]:
         return (
             Operation.objects.filter(provider=self.provider)
-            .select_related("contract", "organization", "unit", "payload")
+            .select_related("organization", "unit", "payload")
             .select_for_update(of=["self"], no_key=True, skip_locked=skip_locked)
         )
 
     def enter(self, locked_operations: Iterable[Operation]) -> list[Entry]:
         operations = list(locked_operations)
-        for operation in operations:  # shared, so that each contract's terms are parsed once
-            operation.contract = self._contracts.setdefault(operation.contract_id, operation.contract)
+        for operation in operations:  # shared, so that each contract is fetched and parsed once
+            contract = self._contracts.get(operation.contract_id) or operation.contract
+            operation.contract = self._contracts[contract.pk] = contract
         attempts = defaultdict(list)
         for attempt in Attempt.objects.filter(operation__in=[one.pk for one in operations if one.revision > 1]):
             attempts[attempt.operation_id].append(attempt)
@@ -209,6 +210,8 @@ class Batch:
 
     def set_breaker(self, breaker: Breaker, reason: Reason) -> None:
         provider = self.provider
+        if breaker == provider.breaker:
+            return
         if breaker.probe_at and not provider.probe_at:
             Outage.objects.create(provider=provider, reason=reason, started_at=breaker.failing_since or self.now)
         elif provider.probe_at and not breaker.probe_at:

@@ -79,8 +79,8 @@ def obstacle_to_correcting(request: Operation, *, but_for: Operation | None = No
         return "The service has closed this request. Report the problem anew if it is still there."
     if request.cancel_requested and request.is_unsettled:
         return "Someone has asked to cancel this request. Wait for the outcome."
-    corrections = request.steps.filter(action=Action.AMEND, state__in=UNSETTLED).exclude(pk=but_for and but_for.pk)
-    if earlier := corrections.first():
+    corrections = request.steps.filter(action=Action.AMEND, state__in=UNSETTLED)
+    if earlier := next((one for one in corrections if one != but_for), None):
         return f"The correction {earlier.reference} is not settled yet. Wait for it, or cancel it."
     return ""
 

@@ -48,12 +48,16 @@ def take_turn(entry: "Entry", request: "Entry") -> None:
 def _tell_request(entry: "Entry") -> None:
     step, ended_now = entry.operation, entry.came_in_as not in FINAL
     assert step.parent_id is not None
-    if step.action == Action.WITHDRAW:
-        _end_withdrawal(entry, entry.batch.entry(step.parent_id), ended_now=ended_now)
-    elif ended_now and step.state == State.CONFIRMED and step.action == Action.ATTACH:
-        entry.batch.entry(step.parent_id).operation.photos_confirmed += 1
-    elif ended_now and step.state == State.CONFIRMED and step.action == Action.AMEND and step.version is not None:
-        entry.batch.entry(step.parent_id).operation.version = step.version
+    request = entry.batch.entry(step.parent_id)
+    match step.action, step.state:
+        case Action.WITHDRAW, _:
+            _end_withdrawal(entry, request, ended_now=ended_now)
+        case Action.ATTACH, State.CONFIRMED if ended_now:
+            request.operation.photos_confirmed += 1
+        case Action.AMEND, State.CONFIRMED if ended_now and step.version is not None:
+            request.operation.version = step.version
+        case Action.AMEND, State.CANCELLED if ended_now and step.waiting and not step.failed_check:
+            request.operation.corrected = False  # someone took the correction back
 
 
 def _end_withdrawal(entry: "Entry", request: "Entry", *, ended_now: bool) -> None:

@@ -155,6 +155,7 @@ def add_step(request: Entry, access: Access, grant: Grant, step: Step) -> Operat
     entry = batch.entry(operation.pk)
     take_turn(entry, request)
     parent.steps_waiting |= entry.operation.waiting and parent.is_unsettled
+    parent.corrected |= step.action == Action.AMEND
     parent.photos += step.action == Action.ATTACH and step.original is None
     return entry.operation
 

@@ -66,6 +66,7 @@ class Operation(models.Model):
 
     # What a request knows of its steps.
     steps_waiting = models.BooleanField(default=False)
+    corrected = models.BooleanField(default=False)  # staff have said that its content is wrong
     photos = models.PositiveSmallIntegerField(default=0)
     photos_confirmed = models.PositiveSmallIntegerField(default=0)
     withdrawing = models.CharField(max_length=200, blank=True)  # a request id, from the proposal to the outcome

@@ -33,6 +33,7 @@ class Objection(Explained):
     NO_LOOKUP = "no_lookup", "This service offers no lookup. Ask its staff instead."
     LOOKUPS_OFF = "lookups_off", "Lookups at this service are switched off."
     UNWANTED = "unwanted", "Staff asked to cancel it, or reported it by phone."
+    CORRECTED = "corrected", "Staff have corrected it. If nothing was created, they get it back as a draft to send."
     PAYLOAD_UNUSABLE = "payload_unusable", "The approved content is no longer stored as it was."
     ALREADY_RESUBMITTED = "already_resubmitted", "It has been submitted again already."
     NOT_RESUBMITTABLE = "not_resubmittable", "Only a request that was never created can be submitted again."
@@ -112,6 +113,8 @@ def _to_resubmit(facts: Facts, now: datetime) -> Objection | None:
         return Objection.CONFLICT_EXISTS
     if facts.cancel_requested:
         return Objection.UNWANTED
+    if facts.corrected:
+        return Objection.CORRECTED
     if not facts.payload_intact:
         return Objection.PAYLOAD_UNUSABLE
     if facts.state == State.NEEDS_REVIEW:

@@ -66,6 +66,7 @@ class Facts:
     action: Action = Action.CREATE
     waiting: bool = False  # a step whose request is not confirmed
     versioned: bool = False  # an amendment that was approved for one version of its request
+    corrected: bool = False  # a request whose content staff have since corrected
     withdrawing: bool = False  # a request with a withdrawal that is proposed or unsettled
 
     @property

@@ -128,6 +128,15 @@ def test_a_reviewers_finding_of_not_created_hands_the_correction_back(desk):
     assert Draft.objects.get().pk == handing_back.draft_id(step)
 
 
+def test_a_reviewer_cannot_submit_again_what_staff_have_corrected(desk):
+    kept, taken_back = desk.case(stored=False), desk.case(stored=False)
+    acts.correct(desk, kept, asset=desk.asset().reference)
+    ledger.cancel(access=desk.access(desk.staff), operation=acts.correct(desk, taken_back))
+    with pytest.raises(NotAllowedNow, match="Staff have corrected it"):
+        desk.decide(desk.decide(kept, "not_created"), "resubmit")
+    assert desk.decide(desk.decide(taken_back, "not_created"), "resubmit").resubmission
+
+
 def test_a_correction_to_an_unknowable_request_is_held_and_not_handed_back(desk):
     request = desk.case()
     step = acts.correct(desk, request)

@@ -2,6 +2,8 @@
 
 import pytest
 from django.contrib.auth.models import User
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from recovery import providers
 from tests.desk import fresh
@@ -97,3 +99,15 @@ def test_a_worker_that_dies_after_the_commit_leaves_one_effect(desk, begin):
     [call] = desk.claim()
     providers.perform(call)
     assert (desk.run(step).state, effects(desk, step)) == ("confirmed", [str(step.id)])
+
+
+def test_requests_with_no_steps_are_claimed_and_recorded_in_the_same_statements_however_many(desk):
+    def statements(requests):
+        for _ in range(requests):
+            desk.submit()
+        with CaptureQueriesContext(connection) as made:
+            desk.finish(desk.claim())
+        return len(made)
+
+    assert statements(1) == statements(6)
+    assert desk.sandbox.count() == 7
