@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 
 
-def set_up(*, dev: bool) -> None:
+def set_up(*, dev: bool, benchmark: bool = False) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # unwinding ends the installer too
         signal.signal(number, lambda received, frame: sys.exit(128 + received))
     with Path(__file__).open() as lock:
@@ -32,6 +32,7 @@ def set_up(*, dev: bool) -> None:
             venv.create(VENV, symlinks=True, clear=True)
         # --inexact removes nothing, so the demo leaves the development tools alone.
         command = [_uv(), "sync", "--quiet", "--frozen", "--inexact", *([] if dev else ["--no-dev"])]
+        command += ["--group", "benchmark"] if benchmark else []
         environment = dict(os.environ, VIRTUAL_ENV=str(VENV), UV_PROJECT_ENVIRONMENT=str(VENV))
         _run(command, cwd=ROOT, env=environment)
 

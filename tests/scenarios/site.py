@@ -22,14 +22,20 @@ BUDGET = {"call_timeout": 3, "recovery_window": 60, "lookups": 1}
 class Site:
     def __init__(self, stack):
         self.stack = stack
-        self.scheduler = self.worker = self._web = None
+        self.scheduler = self.worker = self._spare = self._web = None
 
     def mend(self):
         """Start whatever is not running."""
         if not (self.scheduler and self.scheduler.alive):
             self.scheduler = self.stack.scheduler()
         if not (self.worker and self.worker.alive):
-            self.worker = self.another_worker()
+            self.worker, self._spare = self._spare or self.another_worker(), None
+            self.worker.thaw()
+
+    def keep_a_spare(self):
+        """Start the next worker now and freeze it, so that a slow start does not use up a recovery window."""
+        self._spare = self.another_worker()
+        self._spare.freeze()
 
     def another_worker(self, **environment):
         return self.stack.worker("--include", "tests.scenarios.in_worker", **environment)
@@ -46,6 +52,7 @@ class Site:
         return self._web.url
 
     def tidy(self):
+        self._spare = None
         for process in self.stack.processes:
             if process not in (self.scheduler, self.worker, self._web):
                 process.kill()

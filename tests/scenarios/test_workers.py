@@ -41,6 +41,7 @@ def test_two_clerks_who_report_one_problem_at_once_make_one_request(desk):
 
 
 def test_a_worker_killed_after_the_claim(site, desk):
+    site.keep_a_spare()
     operation = desk.submit(description=stops.AFTER_CLAIM)
     site.stopped_worker().kill()
     assert (desk.calls(operation), desk.words(operation)) == ([], WAITING)
@@ -50,6 +51,7 @@ def test_a_worker_killed_after_the_claim(site, desk):
 
 
 def test_a_worker_killed_after_the_send(site, desk):
+    site.keep_a_spare()
     operation = desk.submit("hang_after")
     eventually(lambda: desk.stored(operation))
     site.worker.kill()
@@ -60,6 +62,7 @@ def test_a_worker_killed_after_the_send(site, desk):
 
 
 def test_a_worker_killed_before_the_receipt_is_saved(site, desk):
+    site.keep_a_spare()
     operation = desk.submit(description=stops.BEFORE_COMMIT)
     site.stopped_worker().kill()
     assert (len(desk.stored(operation)), operation.evidence.count(), desk.words(operation)) == (1, 0, WAITING)
@@ -69,6 +72,7 @@ def test_a_worker_killed_before_the_receipt_is_saved(site, desk):
 
 
 def test_a_worker_frozen_inside_a_transaction_keeps_no_lock(site, desk):
+    site.keep_a_spare()
     operation = desk.submit(description=stops.BEFORE_COMMIT)
     frozen = site.stopped_worker()
     site.mend()
@@ -78,6 +82,7 @@ def test_a_worker_frozen_inside_a_transaction_keeps_no_lock(site, desk):
 
 def test_a_stale_workers_late_reply(site, desk):
     """Its refusal comes when a replay has made the request, and must not turn that into "nothing was created"."""
+    site.keep_a_spare()
     desk.sandbox.script(stops.AFTER_REPLY, "invalid")
     operation = desk.submit(description=stops.AFTER_REPLY)
     stale = site.stopped_worker()
@@ -92,6 +97,7 @@ def test_a_stale_workers_late_reply(site, desk):
 
 
 def test_a_worker_that_wakes_after_its_lease_sends_nothing(site, desk):
+    site.keep_a_spare()
     desk.sandbox.configure(forget_keys=True, ignore_deliver_by=True)  # so its write would be a second request
     operation = desk.submit(description=stops.AFTER_CLAIM)
     stale = site.stopped_worker()
