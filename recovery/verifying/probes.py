@@ -155,12 +155,20 @@ class _Probes:
             return lambda: (Seen.UNTRIED, "--retention tests it")
         specimen = self.specimen()
         specimen.create()
-        age = max(min(self.options.retention, lifetime.total_seconds() - 0.5), 0)
+        longest = max(lifetime.total_seconds() - 0.5, 0)
+        age = min(self.options.retention, longest)
         time.sleep(max(specimen.started + age - time.monotonic(), 0))
         result = specimen.deliver()
         if time.monotonic() - specimen.started > (self.terms.offers.replay_window or 0) and len(specimen.numbers) > 1:
             return lambda: (Seen.UNCLEAR, "the repeat was answered too slowly to be inside the window")
-        return partial(_one_request, specimen, [result], f"still known after {age:g} s")
+
+        def judge() -> Observation:
+            seen, words = _one_request(specimen, [result], f"still known after {age:g} s")
+            if seen == Seen.YES and age < longest:
+                return Seen.UNTRIED, f"{words}, which is short of the window"
+            return seen, words
+
+        return judge
 
     # Reads
 
@@ -227,6 +235,8 @@ def _one_request(specimen: Specimen, results: list[Result], words: str) -> Obser
         return _several(specimen)
     if any(result.outcome == Outcome.CONFLICT for result in results):
         return Seen.NO, "the same bytes were refused as key-reused"
+    if not all(map(specimen.is_ours, results)):
+        return Seen.NO, "it answered with a receipt that does not match"
     if not any(result.receipts for result in results):
         return Seen.UNCLEAR, describe(results[0])
     return Seen.YES, words

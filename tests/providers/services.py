@@ -48,13 +48,14 @@ class Heard:
     path: str
     query: dict
     form: dict
+    body: bytes
 
 
 class _Handler(BaseHTTPRequestHandler):
     def answer(self):
         body, address = self.rfile.read(int(self.headers.get("Content-Length", 0))), urlsplit(self.path)
         query, form = ({k: v[0] for k, v in parse_qs(text).items()} for text in (address.query, body.decode()))
-        heard = Heard(self.command, address.path, query, form)
+        heard = Heard(self.command, address.path, query, form, body)
         self.server.heard.append(heard)
         status, content, *headers = self.server.replies(heard)
         content = content.encode() if isinstance(content, str) else json.dumps(content).encode()

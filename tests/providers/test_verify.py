@@ -19,7 +19,7 @@ from starlette.routing import Route
 from recovery import audit
 from recovery.verifying.specimens import MARK
 from tests.desk import FULL_CONTRACT, Desk
-from tests.providers.services import write_file
+from tests.providers.services import scripted_server, write_file
 
 REPEAT, CHANGE = "A repeated key makes one request", "A changed payload is refused"
 RACE, SCOPE = "Concurrent deliveries make one request", "A key is scoped to its organization"
@@ -62,8 +62,8 @@ def test_without_yes_it_warns_and_sends_nothing(desk, verify):
 def test_an_honest_service_passes_and_that_is_said_to_be_no_contract(desk, verify):
     outcome = verify("--yes", "--retention", "0.2", offers=FULL_CONTRACT | {"absence_proven_after": 5})
     assert (outcome.status, replays(desk)) == (0, True)
-    assert outcome.having("holds") == {REPEAT, CHANGE, RACE, SCOPE, LATE, KEPT, LOOKUP, BOUND, LISTING}
-    assert outcome.having("not tested") == {ERROR}
+    assert outcome.having("holds") == {REPEAT, CHANGE, RACE, SCOPE, LATE, LOOKUP, BOUND, LISTING}
+    assert outcome.having("not tested") == {ERROR, KEPT}  # 0.2 s says nothing of an hour
     assert "Passing does not replace a documented contract" in outcome.text
     assert all(stored.payload["description"].startswith(MARK) for stored in desk.sandbox.requests())
     assert audit.compare(organization=desk.organization, provider=desk.provider, since=desk.time.now()).findings == 0
@@ -93,6 +93,29 @@ def test_a_key_that_is_forgotten_early_is_found_only_on_request(desk, verify):
     desk.sandbox.configure(key_lifetime=2)
     assert verify("--yes").verdicts[KEPT] == "not tested"
     assert KEPT in verify("--yes", "--retention", "2.5").having("FALSE")
+
+
+def test_a_key_holds_for_its_window_once_that_is_waited_out(verify):
+    outcome = verify("--yes", "--retention", offers=FULL_CONTRACT | {"replay_window": 3})
+    assert (outcome.status, outcome.verdicts[KEPT]) == (0, "holds")
+
+
+def test_a_file_that_cannot_be_read_is_not_a_false_claim(verify):
+    assert verify("--yes", offers={"lookups": True}).status == 2
+
+
+def test_a_repeat_that_gets_a_receipt_for_other_content_is_false(verify):
+    def replies(heard):
+        if heard.method == "GET":
+            return 404, ""
+        sent, is_repeat = json.loads(heard.body), [one.body for one in server.heard].count(heard.body) > 1
+        digest = "0" * 64 if is_repeat else hashlib.sha256(heard.body).hexdigest()
+        return 201, sent | {"request_id": sent["reference"], "payload_sha256": digest}
+
+    with scripted_server() as server:
+        server.replies = replies
+        outcome = verify("--yes", url=server.url, offers={"replay_window": 3600, "listing": False}, name="toy")
+    assert outcome.verdicts[REPEAT] == "FALSE"
 
 
 def test_a_key_that_is_lost_to_a_5xx_is_found_when_one_happens(desk, verify):
