@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -71,6 +72,7 @@ def check(category: Category, given: Mapping[str, Any]) -> tuple[Answers, dict[s
             continue
         if answer not in field.empty_values:
             answer = answer.isoformat() if isinstance(answer, datetime) else answer
+            answer = f"{answer:f}" if isinstance(answer, Decimal) else answer  # never 1E-7
             answers[code] = answer if isinstance(answer, list) else str(answer)
     return answers, faults
 

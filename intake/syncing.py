@@ -11,6 +11,7 @@ from recovery.errors import NotAllowedNow
 from recovery.models import Provider, Route
 from recovery.providers.calls import Unavailable
 from recovery.providers.open311 import services
+from recovery.providers.reading import Busy
 
 CODE_LIMIT, NAME_LIMIT = 100, 200
 # In place of a service's type, so that a later sync can tell its own switching off from an admin's.
@@ -54,6 +55,8 @@ def sync(*, organization: Organization, provider: Provider) -> Synced:
             continue
         try:
             attributes = services.fetch_attributes(terms, service.code) if service.has_definition else []
+        except Busy as error:
+            raise NotAllowedNow(f"{error} No category was changed.") from None
         except Unavailable as error:
             synced.skipped.append(f"{service.code}: {error}")
             continue

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
+from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel, ValidationError
@@ -20,12 +21,16 @@ class _Number(BaseModel):
     request_id: intake_v1.Identifier
 
 
+class _Request(_Number):
+    operation_id: str
+
+
 class _Problem(BaseModel):
     type: str
 
 
 class _Page(BaseModel):
-    items: list[dict[str, Any]]
+    items: list[Any]
     next: str | int | None = None
 
 
@@ -33,17 +38,21 @@ def pages(terms: Terms, since: datetime, until: datetime) -> Iterator[list[Recor
     since -= timedelta(seconds=terms.offers.clock_skew)
     query = {"since": since.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
     cursors: set[int] = set()
+    unreadable = 0
     for _ in range(MOST_PAGES):
         reply = reading.patiently(terms, partial(read, terms, "/requests", query))
         if reply.status != 200:
             raise reading.unexpected(reply, "its list of requests")
         try:
             page = _Page.model_validate_json(reply.body)
-            records = [_record(item) for item in page.items]
         except ValidationError:
             raise reading.unexpected(reply, "its list of requests") from None
+        records = [record for item in page.items if (record := _record(item))]
+        unreadable += len(page.items) - len(records)  # one bad record must not hide what comes after it
         yield records
         if page.next in (None, ""):
+            if unreadable:
+                raise Unavailable(f"{unreadable:,} of the records in the service's list could not be read.")
             return
         if hash(page.next) in cursors:
             break
@@ -55,15 +64,21 @@ def pages(terms: Terms, since: datetime, until: datetime) -> Iterator[list[Recor
 def still_has(terms: Terms, operation_id: str, request_id: str) -> bool:
     if terms.offers.lookup:
         reply = reading.patiently(terms, partial(read, terms, f"/operations/{operation_id}"))
-        if reply.status == 200 and intake_v1.read_receipt(reply.body).receipts:
+        receipts = intake_v1.read_receipt(reply.body).receipts if reply.status == 200 else ()
+        if any(receipt.request_id == request_id for receipt in receipts):
             return True
-        if problem_type(reply) != "urn:intake:not-found" or reply.status != 404:
+        if not receipts and (reply.status, problem_type(reply)) != (404, "urn:intake:not-found"):
             raise reading.unexpected(reply, request_id)
-    try:  # a lookup can lag, but a number alone may be some other request's
-        request = intake_v1.read_request(terms, request_id)
-    except Unavailable:
+    # A lookup can lag, but a number alone may be some other request's.
+    path = "/requests/" + quote(request_id, safe="").replace(".", "%2E")
+    reply = reading.patiently(terms, partial(read, terms, path))
+    if reply.status not in (200, 404) and not terms.offers.lookup:
+        raise reading.unexpected(reply, request_id)
+    try:
+        request = _Request.model_validate_json(reply.body)
+    except ValidationError:
         return False
-    return request is not None and request.operation_id == operation_id
+    return (reply.status, request.request_id, request.operation_id.lower()) == (200, request_id, operation_id)
 
 
 def read(terms: Terms, path: str, query: dict[str, str] | None = None) -> httpx.Request:
@@ -78,9 +93,12 @@ def problem_type(reply: Reply) -> str:
         return ""
 
 
-def _record(item: dict[str, Any]) -> Record:
-    if not item.get("operation_id"):  # made some other way, by phone perhaps
+def _record(item: Any) -> Record | None:
+    try:
         request_id = _Number.model_validate(item).request_id
-        return Record(request_id, request_id)
-    receipt = intake_v1.ReceiptBody.model_validate(item)
+        if not item.get("operation_id"):  # made some other way, by phone perhaps
+            return Record(request_id, request_id)
+        receipt = intake_v1.ReceiptBody.model_validate(item)
+    except ValidationError:
+        return None
     return Record(key=f"{receipt.request_id} {receipt.payload_sha256}", text=json.dumps(item), **receipt.model_dump())

@@ -14,6 +14,10 @@ MOST_WAITS = 8
 LONGEST_WAIT = 300
 
 
+class Busy(Unavailable):
+    """The provider asks for more time than a read may wait. Ask it for nothing else now."""
+
+
 def once(terms: Terms, build: Callable[[], httpx.Request]) -> Reply:
     """Raises Unavailable."""
     try:
@@ -31,9 +35,9 @@ def patiently(terms: Terms, build: Callable[[], httpx.Request]) -> Reply:
             return reply
         wait = 2**waits if reply.retry_after is None else reply.retry_after
         if (waited := waited + wait) > LONGEST_WAIT:
-            raise Unavailable(f"The service is busy, and asks to be left alone for {wait:,.0f} seconds.")
+            raise Busy(f"The service is busy, and asks to be left alone for {wait:,.0f} seconds.")
         time.sleep(wait)
-    raise Unavailable(f"The service was still busy after {MOST_WAITS} tries.")
+    raise Busy(f"The service was still busy after {MOST_WAITS} tries.")
 
 
 def unexpected(reply: Reply, subject: str) -> Unavailable:

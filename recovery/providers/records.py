@@ -29,11 +29,18 @@ class Record:
     def subject(self) -> str:
         return self.operation_id.lower() or self.reference
 
+    def is_from(self, organization: str) -> bool:
+        """Free text may come back in capitals. A receipt's own field must be exact."""
+        if self.reference:
+            return self.organization.lower() == organization.lower()
+        return self.organization == organization
+
     def receipt(self, ours: Receipt) -> Receipt:
         """A record that was found by its reference cannot say more of its content, so the rest is ours."""
         if self.operation_id:
             return Receipt(self.request_id, self.operation_id, self.organization, self.payload_sha256, self.version)
-        return replace(ours, request_id=self.request_id, organization=self.organization)
+        organization = ours.organization if self.is_from(ours.organization) else self.organization
+        return replace(ours, request_id=self.request_id, organization=organization)
 
 
 class Listing(typing.Protocol):

@@ -23,7 +23,7 @@ def read(status, body, service_type="", format=None):
     now = datetime.now(UTC)
     call = Call(
         *(AttemptKind.SEND, uuid.uuid4(), uuid.uuid4(), "demo", "CCC-DDD-FFF", "015"),
-        body=json.dumps({"service_type": service_type}).encode(),
+        body=json.dumps({"service_type": service_type, "description": "The lamp\nis out."}).encode(),
         payload_sha256="",
         token="",
         terms=open311_terms("https://example.org", {"nothing_created": NOTHING_CREATED}, format=format),
@@ -50,6 +50,8 @@ def read(status, body, service_type="", format=None):
         (200, f'\n<?xml version="1.0"?><service_requests>{NUMBERED}</service_requests>', "7"),
         (200, f'<service_requests xmlns="urn:town" is_array="true">{NUMBERED}</service_requests>', "7"),
         (200, NUMBERED, "7"),
+        (200, [{"service_request_id": 7, "description": "Thank you"}], "7"),
+        (200, [{"service_request_id": 7, "description": "THE LAMP IS", "requested_datetime": "2020-01-01"}], "7"),
     ],
 )
 def test_a_number_is_read_however_it_is_wrapped(status, body, number):
@@ -86,6 +88,7 @@ def test_a_token_is_read_whatever_the_services_type(body):
         (200, "<errors><error><code>400</code></error></errors>"),
         (200, [{"service_request_id": 1}, {"service_request_id": 2}]),
         (200, [{"service_request_id": 1, "description": "[Streetdesk demo HHH-JJJ-KKK]"}]),
+        (200, [{"service_request_id": 1, "description": "A pothole", "requested_datetime": "2020-01-01"}]),
         (200, b"[" * 100_000),
         (200, "<a>" * 5000 + "</a>" * 5000),
         (200, BOMB),
@@ -149,6 +152,11 @@ def test_our_row_is_found_among_rows_of_every_kind(desk, server):
         return {"service_requests": [*others, row | {"description": " ".join(sent.split()) + " (via the API)"}]}
 
     assert lost_then_listed(desk, server, listing).request_id == "0"
+
+
+def test_our_row_is_found_where_descriptions_come_back_in_capitals(desk, server):
+    operation = lost_then_listed(desk, server, lambda sent: [{"service_request_id": 4, "description": sent.upper()}])
+    assert (operation.state, operation.request_id) == ("confirmed", "4")
 
 
 def test_a_row_with_no_number_does_not_confirm_a_service_that_will_give_one(desk, server):

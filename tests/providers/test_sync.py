@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 
 from intake import attributes, syncing
+from intake.models import Category
 from recovery import registry
 from recovery.authority.models import Role
 from recovery.errors import Invalid, NotAllowedNow
@@ -113,6 +114,21 @@ def test_a_service_whose_definition_fails_is_skipped_and_named(desk, server):
     with pytest.raises(CommandError, match=r"Skipped a: .* \(HTTP 500\)"):
         command("sync", "town")
     assert [one.code for one in desk.organization.categories.exclude(synced_from="")] == ["b"]
+
+
+def test_a_provider_that_asks_for_time_is_asked_for_no_further_definition(desk, server):
+    listing = [{"service_code": code, "metadata": True} for code in "abc"]
+    busy = 429, [], {"Retry-After": 3600}
+    server.replies = lambda heard: (200, listing) if heard.path == "/services.json" else busy
+    with pytest.raises(NotAllowedNow, match="3,600 seconds"):
+        sync(desk)
+    assert len(server.heard) == 2
+
+
+def test_a_number_is_frozen_without_an_exponent():
+    asking = Category(attributes=[{"code": "n", "label": "Depth", "datatype": "number"}])
+    frozen = [attributes.check(asking, {"n": given})[0]["n"] for given in ("0.0000001", "1e3", "0")]
+    assert frozen == ["0.0000001", "1000", "0"]
 
 
 def test_synced_categories_go_to_their_provider_and_the_rest_stay(desk):

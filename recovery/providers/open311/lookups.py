@@ -35,12 +35,10 @@ def read_request(terms: Terms, request_id: str) -> ProviderRequest | None:
 
 
 def request_in(reply: Reply, terms: Terms, request_id: str) -> ProviderRequest | None:
+    if paging.says_not_found(reply, terms.format):
+        return None
     try:
-        if reply.status == 404:
-            documents.parse(reply.body, terms.format)  # a gateway's page in HTML does not speak for the service
-            if reply.media_type != "text/html":
-                return None
-        elif reply.status == 200:
+        if reply.status == 200:
             rows = documents.rows(documents.parse(reply.body, terms.format), documents.REQUESTS)
             if not rows:
                 return None
@@ -109,7 +107,7 @@ class _Search:
         call = self.call
         if self.is_update and record.request_id not in (None, call.target):
             return False
-        return (record.organization, record.reference) == (call.organization, call.reference)
+        return record.is_from(call.organization) and record.reference == call.reference
 
     def fetch(self, query: dict[str, str]) -> Reply:
         call, self.last_reply = self.call, None

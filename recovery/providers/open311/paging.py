@@ -1,5 +1,6 @@
 """Walks a listing whose server may ignore any parameter, and may stop short without a word."""
 
+import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
@@ -20,6 +21,10 @@ MOST_ROWS = 1000  # of one period, by the standard
 ZONE_MARGIN = timedelta(hours=15)
 
 
+class _NoList(Unavailable):
+    """A 404 for a period's first page: an empty period at some servers, and a wrong address at any."""
+
+
 def timestamp(moment: datetime) -> str:
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
@@ -27,16 +32,25 @@ def timestamp(moment: datetime) -> str:
 def pages(fetch: Fetch, format: str, shape: Shape, since: datetime, until: datetime) -> Iterator[list[Record]]:
     """Raises Unavailable where the list cannot be read to its end."""
     start, until = since - ZONE_MARGIN, until + ZONE_MARGIN
+    no_list, has_list = None, False
     while start < until:
         periods = [(start, start := min(start + LONGEST_PERIOD, until))]
         while periods:
             first, last = periods.pop()
-            if (yield from _period(fetch, format, shape, first, last)):
+            try:
+                is_whole = yield from _period(fetch, format, shape, first, last)
+            except _NoList as error:
+                no_list = error
+                continue
+            has_list = True
+            if is_whole:
                 continue
             if last - first < timedelta(seconds=2):
                 raise Unavailable("The service cuts its list short, even for a period of two seconds.")
             middle = first + (last - first) / 2
             periods += [(middle, last), (first, middle)]
+    if no_list and not has_list:
+        raise no_list
 
 
 def _period(
@@ -48,6 +62,8 @@ def _period(
     count = 0
     for number in range(1, MOST_PAGES):
         reply = fetch(query | {"page": str(number)})
+        if number == 1 and says_not_found(reply, format):
+            raise _NoList(str(reading.unexpected(reply, "its list of requests")))
         page = [] if reply.status == 404 and number > 1 else _read(reply, format, shape)
         if not page:
             return count != MOST_ROWS
@@ -58,6 +74,17 @@ def _period(
         count += len(page)
         yield page
     raise Unavailable("The service's list of requests never ends.")
+
+
+def says_not_found(reply: Reply, format: str) -> bool:
+    """A gateway's page in HTML does not speak for the service."""
+    if reply.status != 404 or reply.media_type == "text/html":
+        return False
+    try:
+        documents.parse(reply.body, format)
+    except documents.Unreadable:
+        return False
+    return True
 
 
 def _read(reply: Reply, format: str, shape: Shape) -> list[Record]:
@@ -79,7 +106,7 @@ def records(rows: list[Row]) -> list[Record]:
         if not key:  # two such rows on one page are two requests, but one on two pages may be a list that shifted
             likeness = " ".join(documents.text(row, name) for name in ("requested_datetime", "description"))
             alike[likeness] += 1
-            key = f"{alike[likeness]} {likeness}"
+            key = f"{alike[likeness]} {hashlib.sha256(likeness.encode()).hexdigest()}"
         text = json.dumps(row) if reference else ""  # other people's reports are not ours to keep
         found.append(Record(key, request_id or None, organization, reference=reference, token=token, text=text))
     return found

@@ -114,7 +114,7 @@ def _read_success(call: Call, reply: Reply) -> Result:
     except documents.Unreadable:
         return Result(Outcome.UNKNOWN, Reason.UNREADABLE)
     row = rows[0] if rows else {}
-    if len(rows) > 1 or marks.read(documents.text(row, "description"))[1] not in ("", call.reference):
+    if len(rows) > 1 or _is_anothers(call, row):
         return Result(Outcome.UNKNOWN, Reason.UNEXPECTED_REPLY)  # a list of others' requests, not an answer
     if is_update:
         is_ours = documents.identifier(row, "service_request_id") in ("", call.target)
@@ -122,6 +122,17 @@ def _read_success(call: Call, reply: Reply) -> Result:
             return Result(Outcome.RECEIPT, Reason.RECEIPT, (receipt(call, call.target),))
         return Result(Outcome.UNKNOWN, Reason.UNEXPECTED_REPLY)
     return _read_creation(call, row)
+
+
+def _is_anothers(call: Call, row: Row) -> bool:
+    """A server that takes the POST for a GET answers with its list, which may be one request long."""
+    description = " ".join(documents.text(row, "description").casefold().split())
+    if reference := marks.read(description)[1]:
+        return reference != call.reference
+    if call.action != Action.CREATE or not description or "requested_datetime" not in row:
+        return False
+    sent = " ".join(json.loads(call.body).get("description", "").casefold().split())
+    return not (sent.startswith(description) or description.startswith(sent))
 
 
 def _read_creation(call: Call, row: Row) -> Result:
