@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import islice
 
 from django.db.models import Q, QuerySet
@@ -26,6 +26,10 @@ NUMBERS_ONLY = (
     "The service lists some requests without Streetdesk's reference, so those were compared by number alone. "
     "A duplicate of one would not be seen."
 )
+NOT_LISTED = (
+    "The service's list leaves out some confirmed requests that it does have. A duplicate of one would not be seen."
+)
+MOVED = "Some requests of this period went to an earlier address of this service, and were not compared."
 
 
 def providers_of(organization: Organization) -> QuerySet[Provider]:
@@ -80,9 +84,15 @@ class _Audit:
                 self.progress()
         except Unavailable as error:
             self.summary.problem = str(error)
+        if self.of_period().exclude(contract__document__url=self.terms.url).exists():
+            self.note(MOVED)
         yield from self.listed()
         if not self.summary.problem:  # half a list proves nothing about what it lacks
             yield from self.unlisted()
+
+    def note(self, limit: str) -> None:
+        if limit not in self.summary.notes:
+            self.summary.notes.append(limit)
 
     def listed(self) -> Iterator[Finding]:
         subjects = self.spool.subjects()
@@ -118,7 +128,9 @@ class _Audit:
         numbers = tuple(number for number in known if number not in operation.withdrawn_ids)
         if not numbers and None not in listed:
             return  # every one was withdrawn, so it is dealt with
-        if len(numbers) > 1 or (len(records) > 1 and None in listed):
+        if len(records) == 1 and operation.receipt_ids == listed and len(numbers) > 1:
+            kind = Kind.MISMATCH  # one request, which a reviewer confirmed under another number
+        elif len(numbers) > 1 or (len(records) > 1 and None in listed):
             kind = Kind.DUPLICATE
         elif result.outcome == Outcome.CONFLICT:
             kind = Kind.MISMATCH
@@ -130,10 +142,10 @@ class _Audit:
 
     def unmatched(self, records: list[Record]) -> Iterator[Finding]:
         for record in records:
-            if record.organization != self.organization.slug:
+            if not record.is_from(self.organization.slug):
                 continue
             self.summary.records += 1
-            receipt = record.receipt(Receipt(None, record.reference, record.organization, ""))
+            receipt = record.receipt(Receipt(None, record.reference, self.organization.slug, ""))
             result = Result(Outcome.RECEIPT, Reason.RECEIPT, (receipt,), body=record.text.encode())
             is_new = auditing.queue_record(provider=self.provider, result=credentials.scrub(result, self.terms))
             numbers = (record.request_id,) if record.request_id else ()
@@ -146,10 +158,11 @@ class _Audit:
                 continue
             if self.spool.has_number(operation.request_id):
                 self.summary.records += 1
-                self.summary.notes = [NUMBERS_ONLY]
+                self.note(NUMBERS_ONLY)
                 continue
             try:  # a list can shift while it is read, so a case is opened only after asking again
                 if self.listing.still_has(self.terms, str(operation.pk), operation.request_id):
+                    self.note(NOT_LISTED)
                     continue
             except Unavailable as error:
                 self.summary.problem = str(error)
@@ -160,17 +173,16 @@ class _Audit:
             numbers = (operation.request_id,)
             yield Finding(Kind.MISSING, self.provider.name, operation.reference, numbers, operation, is_new)
 
+    def of_period(self) -> QuerySet[Operation]:
+        return self.organization.operations.filter(provider=self.provider, created_at__gte=self.since)
+
     def confirmed(self) -> Iterator[Operation]:
         """Those that the list should show by now. One without a number may never be listed."""
-        offers = self.terms.offers
-        delay = timedelta(seconds=max(offers.listed_after or 0, offers.absence_proven_after or 0))
-        operations = self.organization.operations.filter(
-            provider=self.provider,
+        operations = self.of_period().filter(
             contract__document__url=self.terms.url,
             action=Action.CREATE,
             state=State.CONFIRMED,
-            created_at__gte=self.since,
-            settled_at__lte=self.started_at - delay,
+            settled_at__lte=self.started_at - self.terms.listing_delay,
         )
         operations = operations.exclude(request_id="").order_by("pk")
         chunk = list(operations[:CHUNK])

@@ -1,5 +1,6 @@
 """What the audit writes. Each function says whether it opened a case, and writes nothing a second time."""
 
+import uuid
 from dataclasses import replace
 
 from recovery.ledger.batch import locked_entry
@@ -31,7 +32,7 @@ def queue_record(*, provider: Provider, result: Result) -> bool:
     same = provider.unmatched_receipts.filter(
         request_id=receipt.request_id or "", receipt__operation_id=receipt.operation_id
     )
-    if same.exists():
+    if same.exists() or _is_attached(provider, receipt):
         return False
     take_receipt(provider=provider, result=result, source=Source.AUDIT)
     return True
@@ -57,6 +58,15 @@ def hold_as_missing(*, operation: Operation) -> bool:
 def said_to_be_absent(operation: Operation) -> bool:
     """Whether staff were told that it was not sent or not created, or that the question is closed."""
     return operation.state in (State.REJECTED, State.CANCELLED, State.CLOSED) or not operation.may_have_landed
+
+
+def _is_attached(provider: Provider, receipt: Receipt) -> bool:
+    """One that names another organization's operation goes to that operation, as a conflict."""
+    try:
+        evidence = Evidence.objects.filter(operation=uuid.UUID(receipt.operation_id), operation__provider=provider)
+    except ValueError:
+        return False
+    return evidence.filter(outcome=Outcome.CONFLICT, request_id=receipt.request_id or "").exists()
 
 
 def _is_news(operation: Operation, result: Result) -> bool:

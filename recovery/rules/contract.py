@@ -124,6 +124,11 @@ class Terms(_Table):
         return timedelta(seconds=self.offers.absence_proven_after + self.offers.clock_skew)
 
     @property
+    def listing_delay(self) -> timedelta:
+        """How long a confirmed request may be absent from the provider's list."""
+        return timedelta(seconds=max(self.offers.listed_after or 0, self.offers.absence_proven_after or 0))
+
+    @property
     def allows_replay(self) -> bool:
         return bool(self.offers.verified) and (self.key_lifetime is not None or self.absence_delay is not None)
 

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from datetime import datetime, timedelta
 
 from django.db import IntegrityError, transaction
+from django.db.models import Min
 
 from recovery import audit, clock
 from recovery.audit import Finding
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 MOST_DAYS = 3660
 EVERY = timedelta(days=1)
 SCHEDULED_PERIOD = timedelta(days=7)
+LONGEST_SCHEDULED_PERIOD = timedelta(days=366)
 # Longer than a provider may keep one read waiting.
 GIVEN_UP_AFTER = timedelta(minutes=50)
 INTERRUPTED = "It was interrupted. What it found until then stands."
@@ -70,14 +72,26 @@ def perform(run: Run, found: Callable[[Finding], object] = lambda finding: None)
 
 
 def _schedule(now: datetime) -> None:
-    """Daily, from a day after an organization's first request, and reaching back past the last whole audit."""
+    """Daily, from a day after an organization's first request."""
     scheduled = Run.objects.filter(origin=Run.Origin.SCHEDULE)
     done_today = scheduled.filter(created_at__gt=now - EVERY).values("organization")
     for organization in Organization.objects.exclude(pk__in=done_today):
         if organization.operations.filter(created_at__lt=now - EVERY).exists():
-            earlier = scheduled.filter(organization=organization).exclude(ended_at=None)[:60]
-            last_whole = next((run.created_at for run in earlier if not run.problems), now)
-            _queue(organization, Run.Origin.SCHEDULE, last_whole - SCHEDULED_PERIOD)
+            _queue(organization, Run.Origin.SCHEDULE, _reach(organization, now))
+
+
+def _reach(organization: Organization, now: datetime) -> datetime:
+    """Far enough back to take in whatever the last scheduled audit could not compare."""
+    last = organization.audits.filter(origin=Run.Origin.SCHEDULE).first()
+    delay = max((provider.terms.listing_delay for provider in audit.providers_of(organization)), default=timedelta())
+    compared_until = (last.created_at if last else now) - delay
+    starts = [compared_until - SCHEDULED_PERIOD]
+    if last and (last.problems or not last.ended_at):
+        starts.append(last.since)
+    # A token or a case can be settled weeks after its request was made.
+    settled_since = organization.operations.filter(settled_at__gte=compared_until)
+    starts.append(settled_since.aggregate(first=Min("created_at"))["first"] or now)
+    return max(min(starts), now - LONGEST_SCHEDULED_PERIOD - delay)
 
 
 def _queue(organization: Organization, origin: str, since: datetime, **fields: object) -> Run | None:

@@ -1,11 +1,14 @@
 """The audit against an `intake-v1` provider whose store is changed behind the ledger's back."""
 
+import hashlib
+import json
 import time as real_time
 from datetime import timedelta
 
 import pytest
 
 from recovery import ledger, queries
+from recovery.audit import comparing
 from recovery.models import Event
 from tests.desk import FULL_CONTRACT, fresh, marker, sandbox_terms
 from tests.providers.services import scripted_server
@@ -62,9 +65,57 @@ def test_a_confirmed_request_that_the_provider_lacks_opens_a_case_once(desk, com
     assert fresh(operation).held_reason == ""
 
 
-def test_a_request_that_only_the_listing_lacks_is_not_missing(desk, compare):
+def test_a_request_that_only_the_listing_lacks_is_not_missing_but_the_gap_is_told(desk, compare):
     desk.sandbox.set_lookup(marker(desk.settled()), "empty")
-    assert compare().found == []
+    summary = compare()
+    assert (summary.found, summary.notes) == ([], [comparing.NOT_LISTED])
+
+
+def receipt_for(sent, number):
+    return json.loads(sent) | {"request_id": number, "payload_sha256": hashlib.sha256(sent).hexdigest()}
+
+
+@pytest.mark.parametrize(
+    ("offers", "by_number", "kinds"),
+    [({}, (500, ""), []), ({}, (429, "", {"Retry-After": 3600}), []), ({"lookup": True}, (404, ""), ["missing"])],
+)
+def test_an_unlisted_request_is_missing_only_on_the_services_word(desk, compare, offers, by_number, kinds):
+    def replies(heard):
+        if heard.method == "POST" or "operations" in heard.path:  # the lookup knows it under another number only
+            return 200, receipt_for(server.heard[0].body, "SR-1" if heard.method == "POST" else "SR-2")
+        return (200, {"items": []}) if heard.path == "/requests" else by_number
+
+    with scripted_server() as server:
+        server.replies = replies
+        desk.use_terms(sandbox_terms(server, offers))
+        assert desk.settled().request_id == "SR-1"
+        summary = compare()
+    assert ([kind for kind, *_ in summary.found], bool(summary.problem)) == (kinds, not kinds)
+
+
+def test_a_record_that_cannot_be_read_hides_no_other(desk, compare):
+    stray = receipt_for(b'{"operation_id": "lost", "organization": "demo"}', "SR-2")
+    pages = {None: {"items": [{"request_id": None}, 7], "next": "on"}, "on": {"items": [stray]}}
+    with scripted_server() as server:
+        server.replies = lambda heard: (200, pages[heard.query.get("cursor")])
+        desk.use_terms(sandbox_terms(server))
+        summary = compare()
+    assert summary.found == [("unmatched", ("SR-2",), True)]
+    assert summary.problem.startswith("2 of the records")
+
+
+def test_requests_that_went_to_an_earlier_address_are_said_not_to_be_compared(desk, compare):
+    desk.settled()
+    with scripted_server() as server:
+        server.replies = lambda heard: (200, {"items": []})
+        desk.use_terms(sandbox_terms(server))
+        summary = compare()
+    assert (summary.found, summary.notes) == ([], [comparing.MOVED])
+
+
+def test_our_record_for_another_organizations_operation_opens_a_case_once(desk, other_desk, compare):
+    desk.sandbox.plant(**other_desk.settled().content | {"organization": "demo"})
+    assert [compare().opened for _ in range(2)] == [1, 0]
 
 
 def test_a_request_is_not_missed_before_the_documented_delay(desk, compare):

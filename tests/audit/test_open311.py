@@ -77,6 +77,30 @@ def test_a_period_past_ninety_days_is_read_in_parts(desk, compare):
     assert [found[1][0] for found in compare(days=200).found] == numbers
 
 
+def test_a_404_for_an_empty_period_does_not_end_the_list_unless_every_period_gets_one(desk, compare):
+    rows = [{"service_request_id": 1, "description": "[STREETDESK DEMO CCC-CCC-CCC]"}]
+
+    def replies(heard):
+        is_latest = datetime.fromisoformat(heard.query["end_date"]) > desk.time.now()
+        return (200, rows) if rows and is_latest and heard.query["page"] == "1" else (404, {"detail": "Invalid page"})
+
+    with scripted_server() as server:
+        server.replies = replies
+        desk.use_terms(open311_terms(server.url))
+        summary = compare(days=200)
+        assert (summary.found, summary.problem) == ([("unmatched", ("1",), True)], "")
+        rows.clear()
+        assert "HTTP 404" in compare(days=200).problem
+
+
+def test_a_reviewers_wrong_number_is_a_mismatch_and_no_duplicate(desk, compare):
+    desk.sandbox.configure(no_descriptions=True)
+    operation, other = desk.settled("drop_after"), desk.sandbox.plant(protocol="open311")
+    desk.decide(operation, "confirm", request_id=other.request_id)
+    desk.sandbox.configure(no_descriptions=False)
+    assert compare().found == [("mismatch", (other.request_id, desk.stored(operation)[0].request_id), True)]
+
+
 def listing_of(desk, server, rows, *, size, filters=True):
     """As the standard has it: at most 1,000 rows for a period, without a word about the rest."""
 

@@ -11,7 +11,7 @@ from recovery import audit, registry
 from recovery.authority.models import Role
 from review.audit import runs
 from review.audit.models import Run
-from tests.desk import fresh, sandbox_terms
+from tests.desk import FULL_CONTRACT, fresh, sandbox_terms
 
 DAY = 86400
 
@@ -57,6 +57,10 @@ def test_an_impossible_period_is_refused(desk, period):
     assert "The period must be" in command(*period)[1]
 
 
+def test_a_mistyped_organization_is_not_a_discrepancy(desk):
+    assert command("--org", "dmeo")[0] == 2
+
+
 def test_a_reviewer_starts_an_audit_and_reads_what_it_found(desk):
     operation, second = doubled(desk)
     browser = desk.browser(desk.reviewer)
@@ -100,6 +104,38 @@ def test_after_a_gap_the_schedule_reaches_back_past_the_last_whole_audit(desk):
         runs.run_due()
     later, earlier = Run.objects.all()
     assert later.since == earlier.created_at - timedelta(days=7)
+
+
+def test_days_that_no_scheduled_audit_could_read_are_made_up(desk):
+    operation, _ = doubled(desk)
+    for days, outage in ((2, "error_before"), (9, "error_before"), (9, None)):
+        desk.sandbox.configure(outage=outage)
+        desk.time.advance(days * DAY)
+        runs.run_due()
+    assert fresh(operation).held_reason == "second_request"
+
+
+def test_the_schedule_finds_a_missing_request_after_a_delay_longer_than_its_period(desk):
+    desk.use_contract(FULL_CONTRACT | {"listed_after": 20 * DAY})
+    operation = desk.settled()
+    desk.sandbox.remove(operation.request_id)
+    reasons = []
+    for days in (2, 17, 2):
+        desk.time.advance(days * DAY)
+        runs.run_due()
+        reasons.append(fresh(operation).held_reason)
+    assert reasons == ["", "", "missing_at_provider"]
+
+
+def test_the_schedule_checks_an_old_case_once_a_reviewer_has_settled_it(desk):
+    operation = desk.case(stored=False)
+    desk.time.advance(30 * DAY)
+    runs.run_due()
+    desk.decide(operation, "not_created")
+    desk.sandbox.plant(**operation.content, created_at=operation.created_at)
+    desk.time.advance(DAY + 60)
+    runs.run_due()
+    assert fresh(operation).held_reason == "receipt_after_end"
 
 
 def test_an_audit_whose_scheduler_died_is_marked_and_blocks_no_other(desk):

@@ -24,7 +24,10 @@ class Command(BaseCommand):
         period.add_argument("--since", type=date.fromisoformat, metavar="YYYY-MM-DD")
 
     def handle(self, *args: Any, org: str, days: int, since: date | None, **options: Any) -> None:
-        organization, now = arguments.organization(org), clock.now()
+        try:
+            organization, now = arguments.organization(org), clock.now()
+        except CommandError as error:  # 1 would read as a discrepancy
+            raise CommandError(error, returncode=2) from None
         if since:
             days = (timezone.localdate(now) - since).days + 1
         if not 1 <= days <= runs.MOST_DAYS:
