@@ -26,6 +26,8 @@ def write_draft(*, access: Access, report: Report, draft_id: str = "") -> tuple[
     access.require(Role.STAFF, Scope.DRAFT)
     _require_choices(access, report)
     before = own.draft(access, draft_id) if draft_id else None
+    if before:
+        drafts.require_open(before)
     position = None if report.latitude is None or report.longitude is None else (report.latitude, report.longitude)
     suggestion = suggest(access=access, text=report.description, position=position, draft=before)
     filled = {

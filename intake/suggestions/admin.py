@@ -6,6 +6,8 @@ from django.http import HttpRequest, HttpResponse
 
 from intake.suggestions import hazards
 from intake.suggestions.models import Assistant, Example, HazardRule, Run
+from recovery.authority import web
+from recovery.authority.models import Role
 from recovery.authority.scoping import BY_ORGANIZATION, ReadOnlyAdmin, ScopedAdmin, managed_organizations
 
 
@@ -58,3 +60,13 @@ class RunAdmin(ReadOnlyAdmin):
     list_filter = [BY_ORGANIZATION, "source"]
     search_fields = ["=draft__id", "=draft__operation__reference"]
     search_help_text = "A request's reference, or a draft's id."
+
+    def get_exclude(self, request: HttpRequest, obj: Run | None = None) -> list[str]:
+        """Managing an organization is no permission to read its callers' words."""
+        may_read = obj and any(
+            grant.organization_id == obj.organization_id
+            and grant.role in (Role.STAFF, Role.REVIEWER)
+            and grant.covers_everything
+            for grant in web.grants(request)
+        )
+        return [] if may_read else ["text", "position", "suggestion"]

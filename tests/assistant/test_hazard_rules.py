@@ -60,9 +60,17 @@ def test_with_no_number_set_staff_are_still_told_to_phone(desk):
     assert instruction(desk.organization) == "Phone the emergency line first."
 
 
+def test_a_runs_words_are_shown_only_to_an_admin_who_may_read_every_request(town, admin, ask):
+    page = f"/admin/suggestions/run/{ask('a pothole by the chandlery').run_id}/change/"
+    assert "Default assistant" in admin.get(page).text
+    assert "chandlery" not in admin.get(page).text
+    user = town.organization.grants.get(role=Role.ADMIN).user
+    town.organization.grants.create(user=user, role=Role.REVIEWER, all_units=True, all_categories=True)
+    assert "chandlery" in admin.get(page).text
+
+
 def test_an_admin_can_open_the_assistants_pages(town, admin, ask, draft):
-    run_id = ask("a pothole by the chandlery", draft=draft).run_id
-    assert "chandlery" in admin.get(f"/admin/suggestions/run/{run_id}/change/").text
+    run_id = ask("a pothole", draft=draft).run_id
     assert f"Run {run_id}" in admin.get("/admin/suggestions/run/", {"q": draft.pk}).text
     assert admin.post("/admin/suggestions/assistant/add/", {"organization": town.organization.pk}).status_code == 302
     assert "Demo Council" in admin.get("/admin/suggestions/assistant/").text
