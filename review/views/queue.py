@@ -16,6 +16,7 @@ from review.forms import QueueFilter
 from review.queue import Queue
 
 PAGE_SIZE = 50
+UNMATCHED_SHOWN = 20
 
 
 @require_safe
@@ -27,6 +28,7 @@ def show(request: HttpRequest, access: Access) -> HttpResponse:
     groups: dict[object, list[object]] = {}
     for case in shown:
         groups.setdefault(queue.outages.get(case.outage), []).append(case)
+    unmatched = queries.unmatched_receipts(access)
     context = {
         "form": form,
         "page": shown,
@@ -34,7 +36,8 @@ def show(request: HttpRequest, access: Access) -> HttpResponse:
         "now": queue.now,
         "counts": queue.counts(),
         "outages": queue.by_outage(),
-        "unmatched": queries.unmatched_receipts(access).count(),
+        "unmatched": unmatched.count(),
+        "first_unmatched": unmatched.defer("body")[:UNMATCHED_SHOWN],
         "most_cases": rechecks.MOST_CASES,
         "narrowed": any(request.GET.get(field.name) for field in form.visible_fields() if field.name != "q"),
     }

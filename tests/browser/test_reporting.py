@@ -1,5 +1,6 @@
 """A clerk's job, in Chromium."""
 
+from django.conf import global_settings
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
@@ -22,7 +23,10 @@ def saved(page):
     expect(page.locator("#saved")).to_contain_text("Draft saved")
 
 
-def test_a_lost_reply_becomes_one_confirmed_request(stack, desk, page):
+def test_a_lost_reply_becomes_one_confirmed_request(stack, desk, page, settings):
+    settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS  # the web server's process has the real ones
+    desk.staff.set_password(PASSWORD)
+    desk.staff.save()
     Category.objects.all().delete()
     catalogue.load(desk.organization)
     desk.use_contract(FULL_CONTRACT, recovery_window=60)

@@ -121,7 +121,7 @@ def test_more_cases_cost_no_more_queries(desk, reviewer):
 
 def test_an_unmatched_receipt_waits_until_it_is_acknowledged(desk, reviewer):
     desk.push_receipt(desk.settled(), operation_id="not-ours", request_id="SR-STRAY")
-    assert "1 receipt matches no operation" in words(reviewer.get("/review/"))
+    assert re.search("1 receipt matches no operation.* SR-STRAY", words(reviewer.get("/review/")))
     [receipt] = reviewer.get("/review/unmatched/").context["page"]
     reviewer.post(f"/review/unmatched/{receipt.pk}/", {"note": "A test of theirs."})
     assert "no operation" not in words(reviewer.get("/review/"))
