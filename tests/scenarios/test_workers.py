@@ -52,6 +52,7 @@ def test_a_worker_killed_after_the_claim(site, desk):
 
 def test_a_worker_killed_after_the_send(site, desk):
     site.keep_a_spare()
+    desk.use_contract(FULL_CONTRACT, call_timeout=8)  # so that the kill comes while the call is still open
     operation = desk.submit("hang_after")
     eventually(lambda: desk.stored(operation))
     site.worker.kill()
