@@ -91,7 +91,7 @@ CONTENT_SECURITY_POLICY = {
 }
 
 # Limits
-UPLOAD_LIMIT = 50 * 1024 * 1024
+UPLOAD_LIMIT = 80 * 1024 * 1024  # room for a draft's five photos, or a file to import, at their own limits
 PAGES_PER_MINUTE = _number("STREETDESK_PAGES_PER_MINUTE", 6000)  # for each person
 DATA_UPLOAD_MAX_NUMBER_FILES = 10
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024

@@ -1,5 +1,6 @@
 """What is done to a person's account: links to set a password, unlocking and resetting."""
 
+import hashlib
 import logging
 
 from allauth.account.adapter import get_adapter
@@ -23,8 +24,13 @@ def can_send_mail() -> bool:
     return not settings.EMAIL_BACKEND.endswith("console.EmailBackend")
 
 
+def issuer_mark() -> str:
+    """Goes before the issuer's id for a person, since another issuer may give the same id to someone else."""
+    return hashlib.sha256(settings.OIDC_ISSUER.encode()).hexdigest()[:12] + ":"
+
+
 def uses_single_sign_on(user: User) -> bool:
-    return bool(settings.OIDC_ISSUER) and SocialAccount.objects.filter(user=user).exists()
+    return SocialAccount.objects.filter(user=user, uid__startswith=issuer_mark()).exists()
 
 
 def may_have_password(user: User) -> bool:

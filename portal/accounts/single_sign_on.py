@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
-from allauth.socialaccount.models import SocialAccount, SocialLogin
+from allauth.socialaccount.models import SocialLogin
 from allauth.socialaccount.providers.base import AuthError, AuthProcess
 from allauth.socialaccount.providers.openid_connect import views
 from django.conf import settings
@@ -29,6 +29,10 @@ class Adapter(DefaultSocialAccountAdapter):
     def is_open_for_signup(self, request: HttpRequest, sociallogin: SocialLogin) -> bool:
         return False
 
+    def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: dict[str, Any]) -> Any:
+        sociallogin.account.uid = people.issuer_mark() + sociallogin.account.uid
+        return super().populate_user(request, sociallogin, data)
+
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
         """The first sign-in finds the person by e-mail address. Later ones go by the issuer's own id for them."""
         sociallogin.state["process"] = AuthProcess.LOGIN  # whatever the link asked for
@@ -43,7 +47,7 @@ class Adapter(DefaultSocialAccountAdapter):
         if len(users) != 1:
             _refuse(request, NO_ACCOUNT)
         user = users[0]
-        if SocialAccount.objects.filter(user=user).exists():
+        if people.uses_single_sign_on(user):
             _refuse(request, TAKEN)
         sociallogin.connect(request, user)
         if not people.may_have_password(user):

@@ -59,6 +59,13 @@ def test_a_person_is_found_by_e_mail_once_and_by_the_issuers_id_after(desk, arri
     assert who(arrive(desk.reviewer.email, sub="one")) == desk.staff
 
 
+def test_another_issuers_ids_mean_nothing_and_people_are_found_afresh(desk, arrive, issuer_url, settings):
+    arrive(desk.staff.email, sub="1")
+    use_issuer(settings, issuer_url.replace("localhost", "127.0.0.1"))
+    assert who(arrive(desk.reviewer.email, sub="1")) == desk.reviewer
+    assert who(arrive(desk.staff.email, sub="2")) == desk.staff
+
+
 def test_a_stranger_gets_no_account(desk, arrive):
     before = User.objects.count()
     page = arrive("stranger@example.org")

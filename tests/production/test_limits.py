@@ -67,7 +67,7 @@ def test_without_redis_the_limit_neither_tightens_nor_goes(desk, minute, setting
     [
         ("/api/v1/requests", "application/json", 2**20),
         ("/accounts/login/", "application/x-www-form-urlencoded", 2**20),
-        ("/admin/", "multipart/form-data; boundary=x", 50 * 2**20),
+        ("/admin/", "multipart/form-data; boundary=x", 80 * 2**20),
     ],
 )
 def test_a_body_past_the_limit_is_refused_unread(db, path, kind, size):

@@ -85,7 +85,7 @@ class World:
             "suggestions_assistant": Assistant.objects.get_or_create(**ours)[0],
             "suggestions_example": Example.objects.create(category=category, text=PRIVATE, **ours),
             "suggestions_hazardrule": HazardRule.objects.create(name=PRIVATE, phrases="gas", **ours),
-            "suggestions_run": Run.objects.create(user=desk.staff, text=PRIVATE, suggestion={}, milliseconds=1, **ours),
+            "suggestions_run": Run.objects.create(user=desk.staff, text=SAID, suggestion={}, milliseconds=1, **ours),
             "draft_id": draft,
             "operation_id": operation,
             "case_id": case,
