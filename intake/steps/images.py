@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.core.files import File
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from recovery.errors import Invalid
 
@@ -44,15 +44,15 @@ def cleaned(upload: "File[Any]") -> Picture:
 
 
 def _redrawn(image: Image.Image) -> Picture:
-    image.draft(None, (LONGEST_SIDE, LONGEST_SIDE))  # a large JPEG is then unpacked at a fraction of its size
-    upright = ImageOps.exif_transpose(image)
-    if upright.mode.startswith("I"):  # 16-bit grey, which a plain conversion would clip to white
-        upright = upright.point(lambda level: level / 256).convert("L")
-    upright = upright.convert("RGBA")
-    upright.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-    # A new image, since Pillow carries some metadata from one that it has opened into what it saves.
-    plain = Image.new("RGB", upright.size, "white")
-    plain.paste(upright, mask=upright)
+    if image.mode.startswith("I"):  # 16-bit grey, which a plain conversion would clip to white
+        image = image.point(lambda level: level / 256).convert("L")
+    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))  # first, so that the copies below are small
+    pixels = image.convert("RGBA")
+    # A new image, since Pillow carries some metadata over from one that it has opened, and trips on damaged tags.
+    plain = Image.new("RGB", pixels.size, "white")
+    plain.paste(pixels, mask=pixels)
+    plain.getexif()[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)
+    ImageOps.exif_transpose(plain, in_place=True)
     data = io.BytesIO()
     plain.save(data, "JPEG", quality=85)
     return Picture(data.getvalue(), *plain.size)

@@ -82,7 +82,6 @@ def test_a_clerk_sends_photos_and_a_correction_that_a_reviewer_must_approve_anew
     uploads = [acts.picture(colour) for colour in ("red", "blue")]
     files = [{"name": one.name, "mimeType": "image/jpeg", "buffer": one.read()} for one in uploads]
     page.get_by_label("Add photos").set_input_files(files)
-    page.get_by_role("button", name="Add the chosen photos").click()
     expect(page.get_by_role("img", name="Photo 2 of the problem")).to_have_js_property("naturalWidth", 64)
     assert is_usable_on_a_phone(page)
     desk.sandbox.script("/attachments", "invalid")

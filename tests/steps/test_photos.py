@@ -58,6 +58,15 @@ def test_pictures_as_people_save_them_look_the_same_afterwards(kind, mode, colou
     assert (kept.format, kept.getpixel((5, 5))[0]) == ("JPEG", pytest.approx(seen, abs=3))
 
 
+def test_a_damaged_tag_does_not_cost_the_photo():
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation], exif[ExifTags.Base.Artist] = 6, "someone"
+    # The artist's text now stands where a resolution is due.
+    data = acts.picture(size=(60, 40), exif=exif).read().replace(b"\x01\x3b\x00\x02", b"\x01\x1a\x00\x02", 1)
+    assert Image.open(io.BytesIO(data)).getexif()[ExifTags.Base.XResolution] == "someone"
+    assert images.cleaned(SimpleUploadedFile("a.jpg", data)).width == 40
+
+
 def test_a_large_photo_is_scaled_down():
     picture = images.cleaned(acts.picture(size=(4096, 1024)))
     assert (picture.width, picture.height) == (2048, 512)
