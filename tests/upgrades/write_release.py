@@ -1,0 +1,70 @@
+"""Writes this release's database into releases/. Run it once for a release that changes what is stored:
+
+scripts/test tests/upgrades/write_release.py
+"""
+
+import gzip
+import json
+import subprocess
+from importlib.metadata import version
+
+import pytest
+
+from intake import drafts
+from portal.local.programs import program
+from recovery import ledger
+from recovery.models import Operation
+from recovery.rules.states import State
+from review import casework
+from tests.desk import FULL_CONTRACT
+from tests.restore.test_drills import url_of
+from tests.steps import acts
+from tests.upgrades import records
+
+
+@pytest.mark.django_db(transaction=True)
+def test_write(desk, settings, tmp_path):
+    target = records.RELEASES / version("streetdesk")
+    assert not target.exists(), "A release's database is never written again. Raise the version."
+    settings.MEDIA_ROOT = tmp_path
+    desk.time.advance_to(records.WRITTEN_AT)
+    desk.use_contract(FULL_CONTRACT, call_timeout=60)
+
+    desk.settled("invalid")
+    ledger.cancel(access=desk.access(desk.staff), operation=desk.submit())
+    desk.decide(desk.case(stored=False), "not_created")
+    casework.add_note(access=desk.access(desk.reviewer), operation=desk.case(), text="Rang the depot.")
+    corrected = desk.settled(
+        description="Café sign: “Æ” fell off 💡", asset="", address="1 Mill Road", latitude=52.2, longitude=0.12
+    )
+    acts.correct(desk, corrected)
+    acts.withdraw(desk, desk.settled())
+    draft = acts.draft_with(desk, colours=["red"], email="caller@example.org")
+    acts.submit(desk, draft)
+    desk.run()
+    drafts.discard(access=desk.access(desk.staff), draft_id=acts.draft_with(desk).pk)
+    acts.draft_with(desk)
+    keyed = desk.report().model_dump(exclude_defaults=True)
+    token = desk.token(desk.staff)
+    retried = desk.api("POST", "/requests", keyed, key="kept", token=token).json()["id"]
+    desk.submit("drop_after"), desk.submit("drop_before")
+    desk.work()
+    desk.submit()
+    desk.claim()  # and the worker dies
+    desk.submit()
+    assert set(Operation.objects.values_list("state", flat=True)) == set(State)
+
+    dump = [program("pg_dump"), "--inserts", "--no-owner", "--no-comments", url_of()]
+    lines = subprocess.run(dump, check=True, capture_output=True, text=True).stdout.splitlines()
+    record = {
+        "now": desk.time.now().isoformat(),
+        "provider_url": desk.sandbox.url,
+        "at_provider": [stored.operation_id for stored in desk.sandbox.requests()],
+        "retry": {"token": token, "key": "kept", "body": keyed, "id": retried},
+        "row_counts": records.row_counts(),
+        "operations": records.operations(),
+    }
+    target.mkdir(parents=True)
+    sql = "\n".join(line for line in lines if line and not line.startswith(("--", "\\")))
+    (target / "database.sql.gz").write_bytes(gzip.compress(sql.encode(), mtime=0))
+    (target / "record.json").write_text(json.dumps(record, indent=1) + "\n")
