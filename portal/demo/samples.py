@@ -46,9 +46,11 @@ SAMPLES = [
 
 
 def run(sandbox_url: str) -> None:
+    sandbox = Sandbox(sandbox_url)
     if Operation.objects.exists():
+        _allow_lookups(sandbox)  # the last demo may have been stopped before it got that far
         return
-    sandbox, staff, operations = Sandbox(sandbox_url), _access("staff"), {}
+    staff, operations = _access("staff"), {}
     with transaction.atomic():  # so that no worker sends the one that is to be cancelled
         for sample in SAMPLES:
             sandbox.script(sample.asset, *sample.faults, lookup=sample.lookup)
@@ -67,8 +69,7 @@ def _finish(sandbox: Sandbox, operations: dict[Sample, Operation]) -> None:
         connection.close()
         if not waiting:
             break
-    for sample in (LATE_RECEIPT, HELD):
-        sandbox.set_lookup(sample.asset, "ok")
+    _allow_lookups(sandbox)
     for stored in sandbox.requests(LATE_RECEIPT.asset):
         if stored.operation_id:  # Open311 pushes no receipts
             sandbox.push_receipt(stored.request_id)
@@ -85,6 +86,11 @@ def _finish(sandbox: Sandbox, operations: dict[Sample, Operation]) -> None:
         pass  # someone who is trying the demo got there first
     finally:
         connection.close()
+
+
+def _allow_lookups(sandbox: Sandbox) -> None:
+    for sample in (LATE_RECEIPT, HELD):
+        sandbox.set_lookup(sample.asset, "ok")
 
 
 def _access(username: str) -> Access:
