@@ -1,0 +1,1 @@
+"""The evidence for the promises. docs/proof.md has the method."""

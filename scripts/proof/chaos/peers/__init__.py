@@ -1,0 +1,1 @@
+"""Celery and DBOS on the same job, each as its own manual teaches."""
