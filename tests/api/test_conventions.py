@@ -56,10 +56,14 @@ def test_the_catalogue_is_the_organizations_own_and_current(desk, other_desk):
     ]
 
 
-@pytest.mark.parametrize(("search", "found"), [("mill", 1), ("%25", 0), ("'%3B--", 0), ("x%00y", 0), ("%ED%A0%80", 0)])
+@pytest.mark.parametrize(("search", "found"), [("mill", 1), ("%25", 0), ("'%3B--", 0), ("%ED%A0%80", 0)])
 def test_a_search_is_only_text(desk, search, found):
     desk.asset()
     assert desk.api("GET", f"/assets?search={search}").json()["count"] == found
+
+
+def test_a_search_with_a_null_character_is_refused(desk):
+    problem(desk.api("GET", "/assets?search=x%00y"), 400)
 
 
 def test_a_long_list_takes_no_more_queries_than_a_short_one(desk, django_assert_max_num_queries):

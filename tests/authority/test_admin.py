@@ -91,7 +91,7 @@ def test_a_grant_that_would_not_mean_what_it_says_is_refused(desk, manager, chan
 
 def test_a_new_token_is_shown_once_and_works(desk, manager):
     form = {"user": desk.staff.pk, "organization": desk.organization.pk, "name": "Contact centre", "scopes": ["read"]}
-    form |= {"requests_per_minute": 60, "expires_at_0": "2099-01-01", "expires_at_1": "00:00", "is_active": "on"}
+    form |= {"requests_per_minute": 60, "expires_at": "2099-01-01T00:00", "is_active": "on"}
     [secret] = re.findall(r"sdk_[\w-]+", manager.post(address(Token, "add"), form, follow=True).text)
     assert desk.api("GET", "/categories", token=secret).status_code == 200
     assert secret not in manager.get(address(Token, "change", Token.objects.get().pk)).text
