@@ -7,7 +7,8 @@ import secrets
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import httpx
@@ -104,6 +105,10 @@ def test_from_an_empty_database_to_a_healthy_installation(run, environment, tmp_
         assert "set-password" in page.headers["Location"]
         assert "max-age=31536000" in page.headers["Strict-Transport-Security"]
         assert re.match(r"__Host-.*HttpOnly.*Secure", page.headers["Set-Cookie"])
+        # http.client reads nothing until it has sent everything.
+        plain = stack.enter_context(closing(HTTPConnection("127.0.0.1", port, timeout=60)))
+        plain.request("POST", "/api/v1/requests", b"x" * 20_000_000, {"Host": HOST, "X-Forwarded-Proto": "https"})
+        assert plain.getresponse().status == 413
 
         for name in ("worker", "scheduler"):
             processes[name].terminate()
