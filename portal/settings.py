@@ -122,8 +122,9 @@ CACHES = {
 }
 ACCOUNT_ADAPTER = "portal.accounts.adapters.AccountAdapter"
 ACCOUNT_FORMS = {"login": "portal.accounts.forms.LoginForm"}
-# A whole office shares one address, so only failures count against it.
-ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": f"60/m/ip,5/{LOCK_OUT_MINUTES}m/key"}
+# None by address: a whole office shares one, and allauth refuses whoever waits a second for that count's lock.
+ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": f"5/{LOCK_OUT_MINUTES}m/key"}
+FAILED_SIGN_INS_PER_MINUTE = 60  # for each address
 ACCOUNT_SESSION_REMEMBER = False  # the cookie goes when the browser closes
 ACCOUNT_EMAIL_VERIFICATION = "none"  # only admins set addresses
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False

@@ -4,12 +4,15 @@ import logging
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.core.internal.ratelimit import get_ip
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db import connection, transaction
 from django.http import HttpRequest
 from django.urls import reverse
 
 from portal.accounts import people
+from recovery.authority import rates
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +36,18 @@ class AccountAdapter(DefaultAccountAdapter):
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
         """By name alone. allauth adds the Host header, so that each port in it would bring a fresh allowance."""
         return people.lock_key(credentials.get("username", ""))
+
+    def authenticate(self, request: HttpRequest, **credentials: Any) -> Any:
+        """One try at a time for each name. allauth counts a try under way as failed, and would refuse right ones."""
+        address = f"address:{get_ip(request)}"
+        rates.meter.count(address, settings.FAILED_SIGN_INS_PER_MINUTE, requests=0)
+        with transaction.atomic(), connection.cursor() as cursor:
+            name = self._get_login_attempts_cache_key(request, **credentials)
+            cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
+            user = super().authenticate(request, **credentials)
+        if user is None:
+            rates.meter.count(address, settings.FAILED_SIGN_INS_PER_MINUTE)
+        return user
 
     def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
         # Not the name as typed: people sometimes type their password there.

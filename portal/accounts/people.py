@@ -6,12 +6,11 @@ import logging
 from allauth.account.adapter import get_adapter
 from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
-from allauth.core.internal.ratelimit import get_cache_key, get_rates
+from allauth.core import ratelimit
 from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.cache import cache
 from django.db import transaction
 from django.http import HttpRequest
 from django.urls import reverse
@@ -93,8 +92,4 @@ def reset_sign_in(user: User, *, by: str) -> None:
 
 
 def _forget_failures(key: str) -> None:
-    """Only the person's count. allauth's own `clear` would forget the failures of the caller's address too."""
-    limit = {"app": "allauth.account", "action": "login_failed"}
-    for rate in get_rates(**limit):
-        if rate.per == "key":
-            cache.delete(get_cache_key(HttpRequest(), rate=rate, key=key, **limit))
+    ratelimit.clear(HttpRequest(), action="login_failed", key=key)

@@ -38,15 +38,16 @@ class Meter:
         self._unshared: Counter[str] = Counter()
         self.sharing = False
 
-    def count(self, key: str, limit: int) -> None:
+    def count(self, key: str, limit: int, requests: int = 1) -> None:
+        """Raises TooManyRequests once the limit is spent. With no requests, it only asks."""
         now = _now()
         with self._lock:
             if (minute := int(now // 60)) != self._minute:
                 self._minute, self._known, self._unshared = minute, Counter(), Counter()
             if self._known[key] >= limit:
                 raise TooManyRequests(limit, math.ceil(60 - now % 60))
-            self._known[key] += 1
-            self._unshared[key] += 1
+            self._known[key] += requests
+            self._unshared[key] += requests
             if self.sharing:
                 return
             self.sharing = True

@@ -1,11 +1,15 @@
 import re
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from django.contrib.auth.models import User
+from django.db import connection
 from django.test import Client
 
 from portal.accounts import sessions
+from recovery.authority import rates
 from tests.accounts.conftest import is_signed_in, sign_in
 from tests.desk import PASSWORD
 
@@ -70,6 +74,27 @@ def test_five_failures_lock_a_name_however_it_is_tried(desk, way):
     lock_out(desk.staff)
     assert "Too many tries" in sign_in(desk.staff.username.title(), **way).text
     assert is_signed_in(sign_in(desk.reviewer).client)
+
+
+def test_tries_at_once_all_pass_when_right_and_get_five_guesses_when_wrong(transactional_db):
+    user = User.objects.create_user("clerk", password=PASSWORD)
+
+    def attempt(password):
+        with closing(connection):
+            return sign_in(user, password)
+
+    with ThreadPoolExecutor(10) as pool:
+        assert [page.status_code for page in pool.map(attempt, [PASSWORD] * 10)] == [302] * 10
+        assert sum("is not right" in page.text for page in pool.map(attempt, ["wrong"] * 10)) == 5
+
+
+def test_one_address_cannot_try_a_password_on_every_name(desk, settings, monkeypatch):
+    settings.FAILED_SIGN_INS_PER_MINUTE = 2
+    monkeypatch.setattr(rates, "_now", lambda: 0)
+    office = {"REMOTE_ADDR": "192.0.2.1"}
+    assert [sign_in(desk.staff, **office).status_code for _ in range(3)] == [302] * 3
+    assert [sign_in(name, **office).status_code for name in ("a", "b", desk.staff)] == [200, 200, 429]
+    assert sign_in(desk.staff).status_code == 302
 
 
 def test_an_unknown_name_is_answered_like_a_known_one(db):
