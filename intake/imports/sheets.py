@@ -14,7 +14,6 @@ from functools import partial
 from typing import Any
 
 import charset_normalizer
-import openpyxl
 
 from intake.imports import limits
 from intake.imports.options import BadFile
@@ -121,6 +120,8 @@ def _workbook_errors() -> Iterator[None]:
 
 
 def _worksheets(data: bytes) -> list[Sheet]:
+    import openpyxl  # it brings NumPy, and would slow every process's start
+
     with _workbook_errors(), warnings.catch_warnings(action="ignore"):  # about styles that openpyxl drops
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             limits.check_unpacked_size(sum(member.file_size for member in archive.infolist()))

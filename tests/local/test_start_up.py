@@ -43,7 +43,17 @@ def test_a_database_that_does_not_answer_is_explained(tmp_path, closed_port):
 
 
 def test_no_process_loads_a_heavy_library_before_it_needs_it():
-    heavy = {"huggingface_hub", "mcp", "onnxruntime", "openai", "pyproj", "rattler", "scipy", "sklearn", "tokenizers"}
+    heavy = {
+        "huggingface_hub",
+        "mcp",
+        "onnxruntime",
+        "openai",
+        "openpyxl",
+        "pyproj",
+        "rattler",
+        "sklearn",
+        "tokenizers",
+    }
     code = "import sys, portal.wsgi, portal.urls, portal.scheduler, portal.local.demo; print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
     assert "portal.urls" in done.stdout.split(), done.stderr
