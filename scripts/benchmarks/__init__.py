@@ -1,0 +1,1 @@
+"""Measures speed on real processes. docs/speed.md has the method."""

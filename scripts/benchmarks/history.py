@@ -1,0 +1,65 @@
+"""Grows a long history quickly, by copying in SQL the rows of two operations that the ledger really made."""
+
+import uuid
+
+from django.db import connection, transaction
+from django.db.models import Model
+
+from recovery.models import Attempt, Event, Evidence, Operation, Payload, RawEvidence
+
+A_DAY = 1000  # operations, so a larger ledger is an older one
+ASSETS = 20_000
+TABLES = (Operation, Payload, Attempt, Event, Evidence, RawEvidence)
+
+
+def copy(original: uuid.UUID, numbers: range) -> None:
+    """Copy number n is n / A_DAY days older than the original, and is about the asset LP-(n mod ASSETS)."""
+    with connection.cursor() as cursor:
+        for model in TABLES:
+            columns = _columns(model)
+            whose = {Operation: "id = %s", RawEvidence: _OF_EVIDENCE}.get(model, "operation_id = %s")
+            cursor.execute(
+                f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) SELECT {', '.join(columns.values())}"
+                f" FROM generate_series(%s, %s, %s) n, {model._meta.db_table} WHERE {whose} ORDER BY n DESC",
+                [numbers.start, numbers.stop - 1, numbers.step, original],
+            )
+
+
+def grow(*copies: tuple[uuid.UUID, range]) -> None:
+    """Indexes are built afterwards and foreign keys go unchecked, which only a throwaway database can afford."""
+    tables = [model._meta.db_table for model in TABLES]
+    with connection.cursor() as cursor:
+        with transaction.atomic():
+            cursor.execute("SET LOCAL session_replication_role = replica; SET LOCAL maintenance_work_mem = '512MB'")
+            cursor.execute(
+                "UPDATE pg_index SET indisready = false, indisvalid = false WHERE indrelid = ANY(%s::regclass[])",
+                [tables],
+            )
+            for original, numbers in copies:
+                copy(original, numbers)
+            for table in tables:
+                cursor.execute(f"REINDEX TABLE {table}")
+        cursor.execute("VACUUM ANALYZE")
+
+
+_OF_EVIDENCE = "evidence_id IN (SELECT id FROM recovery_evidence WHERE operation_id = %s)"
+_OWN = {
+    "reference": "regexp_replace(upper(lpad(to_hex(n), 9, '0')), '(...)(...)(...)', '\\3-\\2-\\1')",
+    "asset": f"'LP-' || mod(n, {ASSETS})",
+    "request_id": "CASE WHEN request_id = '' THEN '' ELSE 'OLD-' || n END",
+    "receipt_ids": "CASE WHEN receipt_arrived THEN ARRAY['OLD-' || n] ELSE '{}' END",
+}
+
+
+def _columns(model: type[Model]) -> dict[str, str]:
+    """Each column, with the SQL for its value in a copy."""
+    columns = {}
+    for field in model._meta.concrete_fields:
+        name, kind = field.column, field.db_type(connection)
+        if kind == "uuid":
+            columns[name] = f"md5({name}::text || n)::uuid"
+        elif kind == "timestamp with time zone":
+            columns[name] = f"{name} - n * interval '1 day' / {A_DAY}"
+        elif field is not model._meta.auto_field:
+            columns[name] = _OWN.get(name, name)
+    return columns

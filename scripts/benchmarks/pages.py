@@ -1,0 +1,125 @@
+"""The pages, the claim and the sweep on two ledgers, one ten times the size of the other, with as many open cases."""
+
+import random
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from statistics import median
+
+from django.contrib.auth.models import User
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
+
+from portal.local.folder import disconnect
+from recovery import executor, ledger, queries
+from recovery.models import Operation
+from recovery.restore import standing
+from recovery.rules.states import State
+from scripts.benchmarks import history
+from scripts.benchmarks.desk import Desk, signed_in, the_desk
+from scripts.benchmarks.latency import p95
+from scripts.benchmarks.rig import Rig, require
+
+ROUNDS, SAMPLES = 4, 10
+DUE = 8
+
+
+def run(rig: Rig, size: int) -> None:
+    desk = the_desk()
+    provider_id, ledgers = _fill(rig, desk, size)
+    jobs = _jobs(desk, provider_id)
+    times: dict[tuple[str, str], list[float]] = defaultdict(list)
+    counts: dict[tuple[str, str], int] = {}
+    for _ in range(ROUNDS):
+        for database in ledgers:
+            _use(database)
+            for name, job in jobs.items():
+                with CaptureQueriesContext(connection) as captured:  # this one also warms the new connection
+                    job()
+                counts[name, database] = max(len(captured), counts.get((name, database), 0))
+                for _ in range(SAMPLES):
+                    started = time.perf_counter()
+                    job()
+                    times[name, database].append(time.perf_counter() - started)
+
+    print(f"{'ms: median, p95; queries':<26}", *(f"{count:>22,}" for count in ledgers.values()), "  ratio of medians")
+    for name in jobs:
+        small, large = found = [times[name, database] for database in ledgers]
+        cells = [
+            f"{median(some) * 1000:10.1f} {p95(some) * 1000:7.1f} {counts[name, database]:3}"
+            for some, database in zip(found, ledgers, strict=True)
+        ]
+        print(f"{name:<26}", *cells, f"{median(large) / median(small):6.2f}")
+
+
+def _fill(rig: Rig, desk: Desk, size: int) -> tuple[int, dict[str, int]]:
+    """Returns the provider, and each database with the number of operations in it."""
+    assets, originals = desk.new_assets(history.ASSETS + 2 + DUE)[history.ASSETS :], []
+    for delay in ("lost", 0):
+        provider_id = desk.use_provider(rig.service(delay))
+        originals.append(desk.submit(assets.pop()).pk)
+        executor.drain(provider_id)
+    for asset in assets:
+        desk.submit(asset)
+    case, confirmed = originals
+    small, cases = size // 10, size // 100
+    history.grow((confirmed, range(1, small - cases)), (case, range(1, small, 10)))
+    _use("postgres")
+    rig.database.close()
+    with connection.cursor() as cursor:
+        cursor.execute("CREATE DATABASE larger TEMPLATE streetdesk")
+    _use("larger")
+    history.grow((confirmed, range(small, size)))
+    standing.settle_here()  # or the copy would be fenced
+
+    ledgers = {}
+    for database in ("streetdesk", "larger"):
+        _use(database)
+        ledgers[database] = Operation.objects.count()
+        require(Operation.objects.exclude(held_reason="").count() >= cases, "the cases are missing")
+    return provider_id, ledgers
+
+
+def _jobs(desk: Desk, provider_id: int) -> dict[str, Callable[[], None]]:
+    _use("streetdesk")
+    cases = list(Operation.objects.filter(state=State.NEEDS_REVIEW).order_by("pk")[:500])
+    confirmed = list(Operation.objects.filter(state=State.CONFIRMED).order_by("pk")[:500])
+    clients = {}
+    for database in ("streetdesk", "larger"):
+        _use(database)
+        clients[database] = {user: signed_in(user) for user in (desk.staff, desk.reviewer)}
+
+    def page(user: User, address: str, shows: str, among: list[Operation] = confirmed) -> Callable[[], None]:
+        def get() -> None:
+            operation, client = random.choice(among), clients[connection.settings_dict["NAME"]][user]
+            reply = client.get(address.format(operation))
+            require(reply.status_code == 200 and shows.format(operation) in reply.text, f"{address} is wrong")
+
+        return get
+
+    def claim() -> None:
+        with transaction.atomic():
+            require(len(ledger.claim(provider_id).calls) == DUE, "the claim missed due work")
+            transaction.set_rollback(True)
+
+    def sweep() -> None:
+        require(queries.providers_with_due_work() == [provider_id], "the sweep missed due work")
+
+    return {
+        "queue": page(desk.reviewer, "/review/", "/review/cases/"),
+        "queue, searched": page(desk.reviewer, "/review/?q={.reference}", "{.pk}", cases),
+        "case": page(desk.reviewer, "/review/cases/{.pk}/", "{.reference}", cases),
+        "status": page(desk.staff, "/requests/{.pk}/", "{.request_id}"),
+        "list of requests": page(desk.staff, "/requests/", "Received as"),
+        "search by reference": page(desk.staff, "/requests/?q={.reference}", "{.pk}"),
+        "search by asset": page(desk.staff, "/requests/?q={.asset}", "{.asset}"),
+        "search by street": page(desk.staff, "/requests/?q=mill+road", "LP-"),
+        "reports": page(desk.reviewer, "/review/reports/", "Request accounting"),
+        f"claim of {DUE}": claim,
+        "sweep": sweep,
+    }
+
+
+def _use(database: str) -> None:
+    disconnect()
+    connection.settings_dict["NAME"] = database

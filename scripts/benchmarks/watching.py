@@ -1,0 +1,50 @@
+"""The CPU that open status pages cost. Each polls as its own HTML tells it to."""
+
+import heapq
+import html
+import re
+import time
+
+import httpx
+from django.conf import settings
+
+from scripts.benchmarks.contenders import Streetdesk
+from scripts.benchmarks.desk import signed_in
+from scripts.benchmarks.rig import Rig, cpu_seconds, require
+
+POLL = re.compile(r'id="status"[^>]*hx-get="([^"]+)" hx-trigger="every (\d+)s')
+# Pages poll less often as their request stays quiet, so the cost is told for each spell after the submits.
+SPELLS = (10, 60, 75, 135)
+
+
+def run(rig: Rig, size: int) -> None:
+    with Streetdesk(rig, delay_ms=0, senders=8) as streetdesk:
+        web = streetdesk.keep(rig.start_web())
+        cookies = {settings.SESSION_COOKIE_NAME: signed_in(streetdesk.desk.staff).session.session_key}
+        browser = streetdesk.enter_context(
+            httpx.Client(base_url=rig.web_url, cookies=cookies, trust_env=False, timeout=60)
+        )
+        keys = streetdesk.do(streetdesk.desk.new_assets(size))
+        streetdesk.check(keys)
+        started = time.monotonic()
+        pages = [_next_poll(browser.get(f"/requests/{key}/")) for key in keys]
+        heapq.heapify(pages)
+        for end in SPELLS:
+            since, before, polls = time.monotonic(), cpu_seconds(web.child.pid, rig.postgres_pid), 0
+            while max(pages[0][0], time.monotonic()) < started + end:
+                due, address, pace = heapq.heappop(pages)
+                time.sleep(max(due - time.monotonic(), 0))
+                reply, polls = browser.get(address, headers={"HX-Request": "true"}), polls + 1
+                heapq.heappush(pages, (due + pace, address, pace) if reply.status_code == 204 else _next_poll(reply))
+            time.sleep(max(started + end - time.monotonic(), 0))
+            cores = (cpu_seconds(web.child.pid, rig.postgres_pid) - before) / (time.monotonic() - since)
+            print(
+                f"{since - started:3.0f} to {end:3} s after the last news: {polls:5} polls, {cores:.3f} of a core",
+                flush=True,
+            )
+
+
+def _next_poll(reply: httpx.Response) -> tuple[float, str, int]:
+    found = POLL.search(reply.text)
+    require(reply.status_code == 200 and found, f"a status page answered {reply.status_code}, with no poll")
+    return time.monotonic() + int(found[2]), html.unescape(found[1]), int(found[2])
