@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import httpx
@@ -69,11 +70,13 @@ def measure(folder: Path, demo: psutil.Process, history: Path, count: int) -> di
             milliseconds.append(1000 * (time.perf_counter() - started))
             processor.append(sum(sum(process.cpu_times()[:2]) for process in web))
     warm = milliseconds[WARM_UP:]
+    used = [1000 * (after - before) for before, after in pairwise(processor[WARM_UP - 1 :])]  # in ticks of 10 ms
     return {
         "first_ms": milliseconds[0],
         "median_ms": statistics.median(warm),
         "p95_ms": statistics.quantiles(warm, n=20)[-1],
-        "web_cpu_ms_each": 1000 * (processor[-1] - processor[WARM_UP - 1]) / len(warm),
+        "web_cpu_mean_ms": statistics.mean(used),
+        "web_cpu_p95_ms": statistics.quantiles(used, n=20)[-1],
         "web_process_mb": max(process.memory_info().rss for process in web) / 1e6,
         "load_average": os.getloadavg()[0],
     }
