@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from django.db.models import Count, Exists, F, Func, IntegerField, OuterRef, Q, Sum
+from django.db.models import Case, Count, Exists, F, Func, IntegerField, OuterRef, Q, Sum, When
 from django.db.models.functions import Greatest
 
-from recovery.models import Attempt
+from recovery.models import Attempt, Operation
 from recovery.rules.outcomes import Outcome
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, AttemptKind, ClosedAs, ConfirmedBy, State
+from recovery.rules.wording import Dispatch
 from review.reports.table import Period, Report, Row, in_bands
 
 WRITES = (AttemptKind.SEND, AttemptKind.REPLAY)
@@ -21,37 +22,39 @@ TIMES = {
     "1 to 4 hours": timedelta(hours=4),
     "4 to 24 hours": timedelta(days=1),
 }
-VERIFIED = (
-    Q(confirmed_by=ConfirmedBy.RECEIPT)
-    | Q(state__in=[State.REJECTED, State.CANCELLED])
-    | Q(closed_as=ClosedAs.PROVEN_ABSENT)
+NONE_MADE = Q(may_have_landed=False) | Q(
+    closed_as=ClosedAs.PROVEN_ABSENT, receipt_arrived=False, conflict_arrived=False
+)
+VERIFIED = Q(confirmed_by=ConfirmedBy.RECEIPT) | (NONE_MADE & Q(settled_at__isnull=False))
+EXISTS = Q(state=State.CONFIRMED) | Q(receipt_arrived=True) | ~Q(provider_token="")
+# How many request numbers it has. One that a reviewer typed counts beside those on receipts.
+NUMBERS = Func("receipt_ids", function="cardinality", output_field=IntegerField()) + Case(
+    When(Q(request_id="") | Q(receipt_ids__contains=[F("request_id")]), then=0), default=1
 )
 
 
 def _accounting(period: Period) -> list[Row]:
     intents = period.operations.filter(action=Action.CREATE)
-    numbers = Func("receipt_ids", function="cardinality", output_field=IntegerField())
-    known = Q(state=State.CONFIRMED) | Q(receipt_arrived=True)
     operations = intents.aggregate(
         intents=Count("pk"),
-        known=Sum(Greatest(numbers, 1), filter=known, default=0),
-        doubtful=Count("pk", filter=~known & Q(may_have_landed=True) & ~Q(closed_as=ClosedAs.PROVEN_ABSENT)),
+        known=Sum(Greatest(NUMBERS, 1), filter=EXISTS, default=0),
+        doubtful=Count("pk", filter=~EXISTS & ~NONE_MADE),
     )
     attempts = Attempt.objects.filter(operation__in=intents.order_by())
     calls = attempts.aggregate(
         writes=Count("pk", filter=Q(kind__in=WRITES)), lookups=Count("pk", filter=Q(kind=AttemptKind.LOOKUP))
     )
-    sibling = Attempt.objects.filter(operation=OuterRef("operation"), kind__in=WRITES, outcome=Outcome.RECEIPT)
+    # A lookup's receipt does not say which of two writes made the request, so both stay unresolved.
+    writes = Attempt.objects.filter(operation=OuterRef("operation"), kind__in=WRITES).exclude(pk=OuterRef("pk"))
+    sibling = writes.filter(outcome__in=[Outcome.RECEIPT, Outcome.TOKEN, Outcome.UNKNOWN])
+    unanswered = attempts.filter(kind__in=WRITES, outcome=Outcome.UNKNOWN, operation__in=intents.filter(EXISTS))
     return [
         ("Intents", operations["intents"]),
         ("Sends and replays", calls["writes"]),
         ("Lookups", calls["lookups"]),
         ("Requests known to exist", operations["known"]),
         ("Intents that may or may not have made a request", operations["doubtful"]),
-        (
-            "Attempts still unresolved after a sibling succeeded",
-            attempts.filter(Exists(sibling), kind__in=WRITES, outcome=Outcome.UNKNOWN).count(),
-        ),
+        ("Attempts still unresolved after a sibling succeeded", unanswered.filter(Exists(sibling)).count()),
     ]
 
 
@@ -61,8 +64,22 @@ def _time_to_outcome(period: Period) -> list[Row]:
 
 
 def _duplicates(period: Period) -> Iterable[Row]:
-    for operation in period.rows(period.operations.filter(receipt_ids__len__gt=1)):
-        yield operation.reference, operation.created_at, operation.asset, ", ".join(operation.receipt_ids)
+    existing = period.operations.filter(EXISTS, action=Action.CREATE).alias(numbers=NUMBERS)
+    # A confirmed operation has no successor.
+    suspects = existing.filter(Q(numbers__gt=1) | Q(phoned_at__isnull=False) | ~Q(state=State.CONFIRMED))
+    for operation in suspects.iterator():
+        if len(requests := _requests_of(operation)) > 1:
+            yield operation.reference, operation.created_at, operation.asset, ", ".join(requests)
+
+
+def _requests_of(operation: Operation | None) -> list[str]:
+    """What the service has for this operation, and for those that took its place."""
+    if operation is None:
+        return []
+    found = [one for one in dict.fromkeys([operation.request_id, *operation.receipt_ids]) if one]
+    if not found and operation.status.dispatch == Dispatch.RECEIVED:
+        found.append("one with no number")
+    return found + ["one by phone"] * bool(operation.phoned_at) + _requests_of(operation.resubmission)
 
 
 def _on_word(period: Period) -> Iterable[Row]:
@@ -72,14 +89,15 @@ def _on_word(period: Period) -> Iterable[Row]:
 
 def _failed_withdrawals(period: Period) -> Iterable[Row]:
     failed = [State.REJECTED, State.CANCELLED, State.CLOSED, State.NEEDS_REVIEW]
-    for operation in period.rows(period.operations.filter(action=Action.WITHDRAW, state__in=failed)):
+    withdrawals = period.operations.filter(action=Action.WITHDRAW)
+    for operation in period.rows(withdrawals.filter(state__in=failed, receipt_arrived=False)):
         yield operation.reference, operation.created_at, operation.asset, operation.status.message
 
 
 ACCOUNTING = Report(
     "accounting",
     "Request accounting",
-    "New requests only. An attempt whose own reply never came stays unresolved, even once another has a receipt.",
+    "New requests only. Where one was sent twice and exists, each send with no clear reply stays unresolved.",
     ("What", "Count"),
     _accounting,
     charted=True,
@@ -95,7 +113,7 @@ TIME_TO_OUTCOME = Report(
 DUPLICATES = Report(
     "duplicates",
     "Duplicates found",
-    "Operations for which the service has more than one request.",
+    "Reports that the service has more than once, also through a resubmission or a phone call.",
     ("Reference", "Submitted", "Asset", "Request numbers"),
     _duplicates,
 )

@@ -8,7 +8,7 @@ from django.db.models import Count, Q
 from recovery import queries
 from recovery.models import Event
 from recovery.rules.reasons import Reason
-from recovery.rules.states import AttemptKind
+from recovery.rules.states import AttemptKind, State
 from review.decisions import CLOSING
 from review.reports.table import Period, Report, Row
 
@@ -35,7 +35,7 @@ def review_time(events: Iterable[Event], now: datetime) -> timedelta:
     for event in events:
         if event.held:
             since = since or event.created_at
-        elif since and event.reason in CLOSING:
+        elif since and (event.reason in CLOSING or (event.from_state == State.NEEDS_REVIEW != event.to_state)):
             total, since = total + (event.created_at - since), None
     return total + (now - since if since else timedelta())
 

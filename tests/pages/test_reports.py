@@ -63,6 +63,50 @@ def test_a_duplicate_is_listed_with_both_numbers(desk, reviewer):
     assert counts(reviewer, "accounting")["Requests known to exist"] == 2
 
 
+def test_a_receipt_that_differs_from_a_reviewers_number_is_a_duplicate(desk, reviewer):
+    case = desk.case()
+    number = desk.stored(case)[0].request_id
+    desk.decide(case, "confirm", request_id=number)
+    assert (table(reviewer, "duplicates"), counts(reviewer, "accounting")["Requests known to exist"]) == ([], 1)
+    desk.push_receipt(case, request_id="SR-SECOND")
+    assert [row[3] for row in table(reviewer, "duplicates")] == [f"{number}, SR-SECOND"]
+    assert counts(reviewer, "accounting")["Requests known to exist"] == 2
+
+
+def test_a_resubmission_after_a_wrong_finding_is_a_duplicate(desk, reviewer):
+    case = desk.case()
+    desk.time.advance(60)
+    desk.decide(case, "not_created")
+    desk.run(desk.decide(case, "resubmit").resubmission)
+    desk.push_receipt(case)
+    [row] = table(reviewer, "duplicates")
+    assert set(row[3].split(", ")) == {stored.request_id for stored in desk.sandbox.requests()}
+
+
+def test_an_outcome_that_a_receipt_contradicts_is_not_verified(desk, reviewer):
+    refused = desk.settled("invalid")
+    assert sum(counts(reviewer, "time-to-outcome").values()) == 1
+    desk.push_receipt(refused)
+    assert counts(reviewer, "time-to-outcome") == {}
+
+
+def test_two_unanswered_writes_stay_unresolved_after_a_lookups_receipt(desk, reviewer):
+    desk.settled("drop_after"), desk.settled("drop_before", "drop_after")
+    assert counts(reviewer, "accounting")["Attempts still unresolved after a sibling succeeded"] == 2
+
+
+def test_review_time_ends_when_a_correction_replaces_the_case(desk, reviewer):
+    operation = desk.submit()
+    desk.time.advance(2 * 86400)
+    assert desk.run(operation).held_reason
+    assert (
+        desk.api("POST", f"/operations/{operation.pk}/amendments", {"description": "New"}, key="k").status_code == 202
+    )
+    desk.time.advance(3600)
+    [minutes] = [row[6] for row in table(reviewer, "operations") if row[0] == operation.reference]
+    assert float(minutes) < 30
+
+
 @pytest.mark.parametrize("note", ["=1+1", "+1", "-1", "@SUM(A1)"])
 def test_cells_stay_text_in_a_spreadsheet(desk, reviewer, note):
     case = desk.case()
