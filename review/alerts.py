@@ -21,14 +21,15 @@ from recovery.authority.models import Organization, Role
 from recovery.heartbeats import pulse
 from recovery.heartbeats.models import Kind
 from recovery.models import Event, Outage
-from review import casework
+from review import casework, providers
 from review.decisions import CLOSING
 from review.models import Alert
 
 log = logging.getLogger(__name__)
 
 BACKLOG = 50  # unresolved operations; told again each time that it doubles
-QUIET_TIME = timedelta(minutes=30)  # between two lists of overdue cases, and from an outage to a backlog
+QUIET_TIME = timedelta(minutes=30)  # between two lists of overdue cases, and after an outage
+PATIENCE = timedelta(minutes=15)  # with a provider that takes no requests
 WORKER_SILENCE = timedelta(minutes=2)
 NEWS_FOR = timedelta(days=1)
 _started = time.monotonic()
@@ -44,6 +45,7 @@ def send_due() -> None:
     for organization in Organization.objects.all():
         alerts = Alerts(organization, now)
         alerts.outages()
+        alerts.turned_away()
         alerts.overdue_cases()
         alerts.backlog()
         alerts.settled_cases()
@@ -59,8 +61,24 @@ class Alerts:
     now: datetime
 
     def outages(self) -> None:
-        for outage in self._outages(since=self.now):
-            self.tell_duty("outage", str(outage.pk), outage=outage)
+        """A provider that keeps coming and going is one outage to the people who hear of it."""
+        recent = self._outages(since=self.now - QUIET_TIME)
+        alerts = self.organization.alerts.filter(kind="outage", subject__in=[str(outage.pk) for outage in recent])
+        told = set(alerts.values_list("subject", flat=True))
+        known = {outage.provider_id for outage in recent if str(outage.pk) in told}
+        for outage in recent:
+            if outage.ended_at is None and outage.provider_id not in known:
+                self.tell_duty("outage", str(outage.pk), outage=outage)
+
+    def turned_away(self) -> None:
+        """A provider that is unreachable or busy leaves nothing in doubt, so the breaker records no outage."""
+        tried = providers.turned_away(self.organization).filter(claimed_at__lte=self.now - PATIENCE)
+        stuck = set(tried.order_by().values_list("provider__name", flat=True).distinct())
+        self.organization.alerts.filter(kind="stuck", cleared_at=None).exclude(subject__in=stuck).update(
+            cleared_at=self.now
+        )
+        for name in stuck - {stoppage.provider for stoppage in queries.stoppages(self.organization)}:
+            self.tell_duty("stuck", name, provider=name)
 
     def overdue_cases(self) -> None:
         if self.organization.alerts.filter(kind="overdue", created_at__gt=self.now - QUIET_TIME).exists():
@@ -70,8 +88,9 @@ class Alerts:
         grants, letters = list(casework.reviewing_grants(self.organization)), defaultdict(list)
         admins = list(holders(self.organization, Role.ADMIN))
         for case in self._news("overdue", cases):
-            reviewers = {one.user for one in grants if one.covers(unit=case.unit.code, category=case.category)}
-            for person in reviewers or admins:  # with no reviewer left, an admin must appoint one
+            covering = {one.user for one in grants if one.covers(unit=case.unit.code, category=case.category)}
+            reviewers = [user for user in covering if user.pk not in case.cannot_decide]
+            for person in reviewers or admins:  # with nobody who can decide it, an admin must appoint someone
                 letters[person].append(case)
         self._send("overdue", [(person, {"cases": theirs}) for person, theirs in letters.items()])
 

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
+from recovery.authority.models import Organization
 from recovery.models import Attempt, Outage, SwitchChange, Switches
 from recovery.rules.contract import Terms
+from recovery.rules.outcomes import Outcome
 from recovery.rules.states import Action, State
 from recovery.rules.steps import offered
 
@@ -55,6 +57,13 @@ def capabilities(terms: Terms) -> list[Capability]:
     ]
 
 
+def turned_away(organization: Organization) -> QuerySet[Attempt]:
+    """The sends that a provider did not take, of operations that are still waiting to go."""
+    waiting = organization.operations.filter(settled_at=None, state__in=[State.READY, State.DISPATCHED])
+    unsent = waiting.exclude(action=Action.EMAIL).filter(unknown_at=None)
+    return Attempt.objects.filter(operation__in=unsent, outcome=Outcome.NOT_APPLIED)
+
+
 def _spoken(seconds: float | None) -> str:
     for name, length in (("hours", 3600), ("minutes", 60)):
         if seconds and seconds >= 2 * length:
@@ -85,6 +94,11 @@ class Overview:
             recovering=Count("pk", filter=Q(state=State.OUTCOME_UNKNOWN)),
             held=Count("pk", filter=Q(state=State.NEEDS_REVIEW)),
         ) | {"in_flight": provider.attempts.filter(state=Attempt.CLAIMED, lease_ends_at__gt=self.now).count()}
+
+    @property
+    def last_turned_away(self) -> Attempt | None:
+        ours = turned_away(self.switches.organization).filter(provider=self.switches.provider)
+        return ours.order_by("claimed_at").last()
 
     @property
     def outages(self) -> QuerySet[Outage]:

@@ -8,10 +8,13 @@ import pytest
 from aiosmtpd.controller import Controller
 
 from portal.local.system import HOST, free_port
+from recovery.authority.models import Grant, Role
 from recovery.heartbeats import pulse
 from recovery.heartbeats.models import Kind
+from recovery.models import Outage
 from review import alerts
 from tests.desk import FULL_CONTRACT
+from tests.pages.reading import words
 
 HOUR = 3600
 REVIEWERS = ["reviewer2@example.org", "reviewer@example.org"]
@@ -56,6 +59,39 @@ def test_an_outage_is_told_once_and_not_again_as_a_backlog(desk, inbox, monkeypa
     desk.submit(), desk.submit()
     told = [(message["To"], message["Subject"]) for message in inbox.take()]
     assert told == [(address, "Streetdesk: sending to highways is paused") for address in REVIEWERS]
+
+
+def test_a_provider_that_comes_and_goes_is_one_outage_until_it_has_been_quiet(desk, inbox):
+    told = []
+    for calm in (60, HOUR, 0):
+        start_outage(desk)
+        told.append(bool(inbox.take()))
+        desk.run()
+        desk.time.advance(calm)
+    assert (told, Outage.objects.count()) == ([True, False, True], 3)
+
+
+def test_a_provider_that_takes_nothing_is_told_once_and_shown(desk, inbox, reviewer):
+    desk.sandbox.configure(outage="busy")
+    desk.submit()
+    told = []
+    for _ in range(4):
+        desk.work()
+        told.append([message["Subject"] for message in inbox.take()])
+        desk.time.advance(600)
+    assert told == [[], [], ["Streetdesk: highways is not taking requests"] * 2, []]
+    assert "Not taking requests" in words(reviewer.get("/review/providers/"))
+    desk.sandbox.clear_faults()
+    desk.run()
+    assert "No outage" in words(reviewer.get("/review/providers/"))
+
+
+def test_admins_hear_of_an_overdue_case_that_only_its_author_reviews(desk, inbox):
+    Grant.objects.filter(role=Role.REVIEWER).update(is_active=False)
+    desk.person("admin", Role.ADMIN)
+    desk.case(user=desk.person("both", Role.STAFF, Role.REVIEWER))
+    desk.time.advance(4 * HOUR)
+    assert [message["To"] for message in inbox.take()] == ["admin@example.org"]
 
 
 def test_an_alert_waits_while_the_mail_server_is_away(desk, inbox, settings):
