@@ -9,6 +9,7 @@ from intake import drafts
 from intake.models import Caller, Draft
 from intake.steps.submitting import confirm_to
 from recovery.authority.access import Access
+from recovery.authority.models import Role
 from recovery.errors import Invalid, NotAllowedNow
 from recovery.models import Operation
 
@@ -22,18 +23,21 @@ class Details(NamedTuple):
     wants_email: bool = False
 
 
+def details_of(draft: Draft) -> Details:
+    return Details(*Caller.objects.filter(draft=draft).values_list(*Details._fields).first() or ())
+
+
 @transaction.atomic
 def save(*, access: Access, draft_id: uuid.UUID, details: Details) -> Draft:
     """A change is a new revision, as the e-mail to the caller is part of what is checked and approved."""
     draft = drafts.locked(access, draft_id)
     if max(map(len, details[:3])) > FIELD_LIMIT:
         raise Invalid({"caller": f"Each of the caller's details can have {FIELD_LIMIT:,} characters at most."})
-    kept = Caller.objects.filter(draft=draft)
-    if details == (kept.values_list(*Details._fields).first() or Details()):
+    if details == details_of(draft):
         return draft
     drafts.require_open(draft)
     if details == Details():
-        kept.delete()
+        Caller.objects.filter(draft=draft).delete()
     else:
         Caller.objects.update_or_create(draft=draft, organization=draft.organization, defaults=details._asdict())
     draft.revision += 1
@@ -42,7 +46,7 @@ def save(*, access: Access, draft_id: uuid.UUID, details: Details) -> Draft:
 
 
 @transaction.atomic
-def add_to(*, access: Access, draft_id: uuid.UUID, earlier: Operation) -> None:
+def add_to(*, access: Access, draft_id: uuid.UUID, earlier: Operation) -> Caller:
     """Ends the draft, and notes its caller on the earlier report. Nothing is sent."""
     draft = drafts.discard(access=access, draft_id=draft_id)
     caller, _ = Caller.objects.get_or_create(draft=draft, organization=draft.organization)
@@ -50,4 +54,11 @@ def add_to(*, access: Access, draft_id: uuid.UUID, earlier: Operation) -> None:
         raise NotAllowedNow("This caller was added to another report already.")
     caller.operation = earlier
     caller.save()
-    confirm_to(access=access, operation=earlier, caller=caller)
+    if may_email(access, earlier):
+        confirm_to(access=access, operation=earlier, caller=caller)
+    return caller
+
+
+def may_email(access: Access, request: Operation) -> bool:
+    """The e-mail is a step of the request, which may be another unit's."""
+    return access.grant_for(Role.STAFF, unit=request.unit.code, category=request.category) is not None

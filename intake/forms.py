@@ -146,6 +146,7 @@ def with_proposals(typed: Typed, suggestion: Suggestion | None, named_asset: str
 class SubmitForm(forms.Form):
     revision = forms.IntegerField()
     separate_problem = forms.BooleanField(required=False)
+    shown = forms.CharField(required=False)  # the references of the earlier reports on the page
 
 
 class PhoneForm(forms.Form):

@@ -35,10 +35,9 @@ autosave.addEventListener("htmx:beforeRequest", (event) => {
 });
 
 autosave.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
-  const unreachable = xhr.status === 0 || xhr.status >= 500;
-  if (unreachable) setTimeout(() => htmx.trigger(autosave, "save"), RETRY_AFTER);
-  if (unreachable || [401, 403].includes(xhr.status)) {
+  if (xhr.status !== 200) {
     pressed = null;
+    if (![401, 403].includes(xhr.status)) setTimeout(() => htmx.trigger(autosave, "save"), RETRY_AFTER);
   } else if (editsSent === edits) {
     localStorage.removeItem(key);
     leaving = pressed !== null;
@@ -91,18 +90,24 @@ document.getElementById("locate").addEventListener("click", () => {
   );
 });
 
-async function saveWhatWasKept(kept) {
-  const body = `${kept}&csrfmiddlewaretoken=${form.elements.csrfmiddlewaretoken.value}`;
+// The server says where the text now is: a draft that has ended since cannot take it, so it gets a new one.
+async function saveWhatWasKept(name) {
+  const body = `${localStorage.getItem(name)}&action=reopen&csrfmiddlewaretoken=${form.elements.csrfmiddlewaretoken.value}`;
   const headers = { "Content-Type": "application/x-www-form-urlencoded", "HX-Request": "true" };
-  if ((await fetch(autosave.getAttribute("hx-post"), { method: "POST", headers, body })).ok) {
-    localStorage.removeItem(key);
-    location.replace(address);
+  const draft = name.slice(prefix.length);
+  const reply = await fetch(draft, { method: "POST", headers, body });
+  if (reply.ok) {
+    localStorage.removeItem(name);
+    location.replace(reply.headers.get("HX-Redirect") ?? draft);
   }
 }
 
 const keptElsewhere = Object.keys(localStorage).find((name) => name.startsWith(prefix) && name !== key);
 if (keptElsewhere) {
-  document.querySelector("#unsaved a").href = keptElsewhere.slice(prefix.length);
   document.getElementById("unsaved").hidden = false;
+  document.querySelector("#unsaved button").addEventListener("click", () => {
+    if (localStorage.getItem(keptElsewhere)) saveWhatWasKept(keptElsewhere);
+    else location.assign(keptElsewhere.slice(prefix.length)); // another tab has saved it since
+  });
 }
-if (localStorage.getItem(key)) saveWhatWasKept(localStorage.getItem(key));
+if (localStorage.getItem(key)) saveWhatWasKept(key);

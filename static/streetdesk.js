@@ -7,9 +7,20 @@ function announce(text) {
 
 // A page that has stopped updating must say so, or it would show a stale state as the truth.
 document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
-  document.getElementById("signed-out").hidden = ![401, 403].includes(xhr.status);
-  document.getElementById("offline").hidden = xhr.status !== 0 && xhr.status < 500;
+  const signedOut = [401, 403].includes(xhr.status);
+  document.getElementById("signed-out").hidden = !signedOut;
+  document.getElementById("offline").hidden = signedOut || [200, 204].includes(xhr.status);
 });
+
+// The server takes a repeat safely, but the browser would show its answer to the second click and not the first.
+const IMPATIENCE = 10000;
+let sentAt = 0;
+document.addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.getAttribute("method") !== "post") return;
+  if (Date.now() - sentAt < IMPATIENCE) event.preventDefault();
+  else sentAt = Date.now();
+});
+addEventListener("pageshow", () => (sentAt = 0));
 
 // A polled part, marked data-live, rests while its tab is hidden or someone is selecting its text.
 document.addEventListener("htmx:beforeRequest", (event) => {

@@ -16,7 +16,7 @@ from recovery import clock, pages, queries
 from recovery.authority.access import Access
 from recovery.authority.models import Role
 from recovery.authority.web import page
-from recovery.errors import Invalid
+from recovery.errors import Invalid, Stale
 from recovery.reported import reported
 
 
@@ -32,6 +32,7 @@ def check(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpResp
     )
     if is_whole and form.is_valid():
         with pages.refusals_in(form):
+            _require_all_shown(access, draft, form.cleaned_data.pop("shown").split())
             return redirect("status", drafts.submit(access=access, draft_id=draft_id, **form.cleaned_data).pk)
         draft = drafts.mine(access).get(pk=draft_id)
 
@@ -68,8 +69,21 @@ def check(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpResp
 @page(Role.STAFF)
 def add_caller(request: HttpRequest, access: Access, draft_id: uuid.UUID, operation_id: uuid.UUID) -> HttpResponse:
     """The earlier report may be another unit's, as the guard looks across the organization."""
-    operation = get_object_or_404(reported(access.organization, clock.now()), pk=operation_id)
-    callers.add_to(access=access, draft_id=draft_id, earlier=operation)
+    draft = get_object_or_404(drafts.mine(access), pk=draft_id)
+    operation = reported(access.organization, clock.now()).filter(pk=operation_id).first()
+    if operation is None:
+        messages.warning(request, "The earlier report no longer stands, so the caller was not added to it.")
+        return redirect("check", draft.pk)
+    caller = callers.add_to(access=access, draft_id=draft_id, earlier=operation)
     messages.success(request, f"The caller is added to {operation.reference}. No new request was sent.")
+    if caller.wants_email and not callers.may_email(access, operation):
+        messages.warning(request, "They will get no e-mail, as your permission does not cover that request.")
     is_visible = queries.operations(access).filter(pk=operation_id).exists()
     return redirect("status", operation_id) if is_visible else redirect("requests")
+
+
+def _require_all_shown(access: Access, draft: Draft, shown: list[str]) -> None:
+    """What the clerk said of the reports on the page says nothing of one that has come in since."""
+    for one in earlier.likely(access.organization, reports.check(access, drafts.report_of(draft)), clock.now()):
+        if one.operation.reference not in shown:
+            raise Stale(f"Nothing was submitted. Read {one.operation.reference} first: it may be the same problem.")

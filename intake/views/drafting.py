@@ -7,8 +7,10 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect
 
 from intake import callers, catalogue, drafts, forms, reports
 from intake.forms import DraftForm, Typed
@@ -43,11 +45,11 @@ def edit(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpRespo
         return _reopen(request, access, draft_id, draft)
     typed, action = forms.typed_in(request.POST, access), request.POST.get("action")
     if draft and draft.state != Draft.OPEN:
-        if draft.operation and forms.report_in(typed) == drafts.report_of(draft):
-            return redirect("status", draft.operation_id)
+        if draft.operation and _is_unchanged(draft, typed):
+            return _go_to(request, reverse("status", args=[draft.operation_id]))
         ended = f"was submitted as {draft.operation}, which is unchanged" if draft.operation else "was discarded"
         messages.warning(request, f"The draft that you were editing {ended}. What you typed is now a new draft.")
-        draft_id, action = uuid.uuid4(), None
+        draft_id, action = uuid.uuid4(), "reopen"
 
     suggestion, saved = None, False
     try:
@@ -57,6 +59,8 @@ def edit(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpRespo
         saved = True
     except Invalid:
         action = "check"  # too long to keep, and checking says where
+    if action == "reopen":
+        return _go_to(request, reverse("draft", args=[draft_id]))
     if action == "save":
         messages.success(request, "Your draft is saved. Nothing has been sent.")
         return redirect("requests")
@@ -88,6 +92,15 @@ def discard(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpRe
     drafts.discard(access=access, draft_id=get_object_or_404(drafts.mine(access), pk=draft_id).pk)
     messages.success(request, "The draft is discarded. Nothing was sent.")
     return redirect("requests")
+
+
+def _is_unchanged(draft: Draft, typed: Typed) -> bool:
+    return (forms.report_in(typed), forms.caller_in(typed)) == (drafts.report_of(draft), callers.details_of(draft))
+
+
+def _go_to(request: HttpRequest, address: str) -> HttpResponse:
+    """A script that followed a redirect itself would use up the messages."""
+    return HttpResponseClientRedirect(address) if "HX-Request" in request.headers else redirect(address)
 
 
 def _reopen(request: HttpRequest, access: Access, draft_id: uuid.UUID, draft: Draft | None) -> HttpResponse:

@@ -84,6 +84,7 @@ def test_a_lost_signal_loses_nothing(desk, visit):
     page.get_by_label(WHAT).fill("Typed in a tunnel")
     page.get_by_role("button", name="Check before sending").click()
     expect(page.locator("#offline")).to_be_visible()
+    page.route("**/autosave/", lambda route: route.fulfill(status=429), times=1)  # that is not "saved" either
     page.context.set_offline(False)
     saved(page)
     expect(page.locator("#offline")).to_be_hidden()

@@ -1,13 +1,15 @@
 """The draft form and the check before sending, without JavaScript."""
 
+import re
 import uuid
 
 import pytest
 
 from intake.models import Caller, Category, Draft
 from recovery import ledger
-from recovery.authority.models import Role
+from recovery.authority.models import Role, Unit
 from recovery.models import Operation
+from recovery.providers import mail
 from tests.pages.reading import words
 
 
@@ -145,6 +147,20 @@ def test_editing_a_submitted_draft_makes_a_new_one(desk, form):
     assert Draft.objects.get(state=Draft.OPEN).description == "It is flashing."
 
 
+def test_callers_details_typed_after_submitting_are_not_dropped(desk, form):
+    asset = desk.asset()
+    form.fill(asset)
+    form.submit()
+    assert "01632 960001" in form.fill(asset, caller_phone="01632 960001").text
+
+
+def test_text_that_a_device_kept_for_a_discarded_draft_gets_a_new_one(desk, form):
+    form.fill(desk.asset())
+    form.client.post(f"{form.url}discard/")
+    reply = form.client.post(form.url, {"action": "reopen", "description": "Kept"}, headers={"HX-Request": "true"})
+    assert reply["HX-Redirect"] == f"/drafts/{Draft.objects.get(state=Draft.OPEN, description='Kept').pk}/"
+
+
 def test_another_persons_draft_can_be_neither_read_nor_changed(desk, form):
     form.fill(desk.asset(), description="Mine alone.")
     other = desk.browser(desk.person("colleague", Role.STAFF))
@@ -166,9 +182,47 @@ def test_an_earlier_report_must_be_called_a_separate_problem(desk, form):
     asset = desk.asset()
     earlier = desk.submit(asset=asset.reference)
     assert f"This has been reported already {earlier.reference}" in words(form.fill(asset))
-    assert "This was already reported" in words(form.submit())
-    form.submit(separate_problem="true")
+    assert "This was already reported" in words(form.submit(shown=earlier.reference))
+    form.submit(shown=earlier.reference, separate_problem="true")
     assert Operation.objects.count() == 2
+
+
+@pytest.mark.parametrize("has_asset", [True, False])
+def test_a_report_that_came_in_after_the_check_is_shown_before_submitting(desk, form, has_asset):
+    asset = desk.asset() if has_asset else None
+    place = {"asset": asset.reference if asset else "", "address": "By the pond", "separate_problem": True}
+    desk.submit(**place)
+    shown = shown_on(form.fill(asset, address="By the pond"))
+    later = desk.submit(**place)
+    page = form.submit(shown=shown, separate_problem="true")
+    assert f"Nothing was submitted. Read {later.reference} first" in words(page)
+    assert form.draft.state == Draft.OPEN
+    form.submit(shown=shown_on(page), separate_problem="true")
+    assert form.draft.state == Draft.SUBMITTED
+
+
+def shown_on(page):
+    return re.search(r'name="shown" value="([^"]*)"', page.text)[1]
+
+
+def test_a_caller_is_not_added_to_a_report_that_has_ended_since(desk, form):
+    asset = desk.asset()
+    earlier = desk.submit(asset=asset.reference)
+    form.fill(asset)
+    ledger.cancel(access=desk.access(desk.staff), operation=earlier)
+    page = words(form.client.post(f"{form.url}add-to/{earlier.pk}/", follow=True))
+    assert "no longer stands" in page
+    assert "Submit request" in page
+
+
+def test_a_caller_who_wants_an_email_can_be_added_to_another_units_report(desk, form, monkeypatch):
+    monkeypatch.setattr(mail, "is_set_up", lambda: True)
+    Unit.objects.create(organization=desk.organization, code="parks", name="Parks")
+    asset, ranger = desk.asset(), desk.person("ranger", Role.STAFF, all_units=False, units=["parks"])
+    earlier = desk.submit(asset=asset.reference, user=ranger)
+    form.fill(asset, caller_email="caller@example.org", wants_email="on")
+    assert "They will get no e-mail" in words(form.client.post(f"{form.url}add-to/{earlier.pk}/", follow=True))
+    assert Caller.objects.get().operation == earlier
 
 
 def test_a_caller_can_be_added_to_the_earlier_report(desk, form):
