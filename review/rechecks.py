@@ -53,7 +53,9 @@ NEVER_SENT = Finding(
     ((Decision.RESUBMIT, "Submit all as new requests"), (Decision.CANCEL, "Cancel all")),
 )
 UNKNOWN = Finding("unknown", "Still unknown", "Nothing is proven. Check again later, or ask the service's staff.")
-CONFLICTING = Finding("conflicting", "Conflicting", "The evidence disagrees. Open each case.")
+CONFLICTING = Finding(
+    "conflicting", "Conflicting", "The evidence disagrees, or there is news to deal with. Open each case."
+)
 SETTLED = Finding("settled", "Settled", "These have left the queue.")
 FINDINGS = (FOUND, ABSENT, NEVER_SENT, UNKNOWN, CONFLICTING, SETTLED)
 
@@ -113,7 +115,11 @@ def decide_all(
 ) -> tuple[int, list[tuple[Operation, str]]]:
     """Decides each case by itself, at the revision that was seen. Returns how many, and why the rest were not."""
     note, decided, refused = required_note(note), 0, []
-    for finding, cases in progress(access, recheck).groups:
+    groups = progress(access, recheck).groups
+    sorted_out = {case.pk for _, cases in groups for case in cases}
+    for case in queries.reviewable(access).filter(rechecks=recheck, pk__in=seen.keys() - sorted_out):
+        refused.append((case, "It is being looked up again."))
+    for finding, cases in groups:
         for case in (case for case in cases if case.pk in seen):
             if decision not in dict(finding.decisions):
                 refused.append((case, f"It is now “{finding.title}”."))

@@ -25,7 +25,8 @@ def show(request: HttpRequest, access: Access, recheck_id: uuid.UUID) -> HttpRes
     if form.is_valid():
         with pages.refusals_in(form):
             decided, refused = rechecks.decide_all(access=access, recheck=recheck, **form.cleaned_data)
-            messages.success(request, f"Your decision is recorded on {decided} case{pluralize(decided)}.")
+            if decided:
+                messages.success(request, f"Your decision is recorded on {decided} case{pluralize(decided)}.")
             for case, reason in refused[:MOST_MESSAGES]:
                 messages.warning(request, f"{case.reference} was left as it was. {reason}")
             if unlisted := len(refused[MOST_MESSAGES:]):

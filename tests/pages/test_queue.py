@@ -181,3 +181,12 @@ def test_a_group_cannot_be_given_a_decision_that_its_evidence_does_not_prove(des
     url, _ = check_all(desk, reviewer)
     reviewer.post(url, {"decision": "not_created", "seen": f"{case.pk}:{fresh(case).revision}", "note": "Surely."})
     assert fresh(case).state == "needs_review"
+
+
+def test_a_case_that_is_being_looked_up_is_named_when_its_group_is_decided(desk, reviewer):
+    case = desk.case()
+    url, page = check_all(desk, reviewer)
+    desk.decide(case, "lookup", user=desk.reviewer2)
+    page = words(reviewer.post(url, {"decision": "confirm", "seen": seen_in(page)[0], "note": "Matches."}, follow=True))
+    assert f"{case.reference} was left as it was" in page
+    assert "is recorded" not in page
