@@ -1,3 +1,4 @@
+import logging
 import sys
 
 from dbos import DBOSClient
@@ -16,7 +17,7 @@ class DbosRecipe:
     retries = True
 
     def __init__(self, site: Site, provider: plan.Provider, options: Options) -> None:
-        self.site = site
+        logging.getLogger("dbos").setLevel(logging.ERROR)  # it warns of each retry while PostgreSQL is down
         self.client = DBOSClient(system_database_url=site.database_url)
         site.stack.callback(self.client.destroy)
 
