@@ -1,7 +1,7 @@
 """The ledger: the only code that changes an operation."""
 
 from recovery.ledger.accepting import Intent, accept, accepted_before
-from recovery.ledger.cancelling import cancel, record_phone_report
+from recovery.ledger.cancelling import cancel, record_phone_report, stop_for_phoning
 from recovery.ledger.cases import assign, snooze
 from recovery.ledger.claiming import claim
 from recovery.ledger.correcting import Correction, correct
@@ -43,5 +43,6 @@ __all__ = [
     "set_switch",
     "snooze",
     "stop_email",
+    "stop_for_phoning",
     "take_receipt",
 ]

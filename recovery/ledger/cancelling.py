@@ -18,20 +18,38 @@ def cancel(*, access: Access, operation: Operation) -> Operation:
     return entry.operation
 
 
+def stop_for_phoning(*, access: Access, operation: Operation) -> Operation:
+    """Comes before the call. From here on nothing sends it: no first send, no replay and no resubmission."""
+    _require_say(access, operation)
+    with locked_entry(operation) as entry:
+        _stop_for_phoning(entry, access)
+    return entry.operation
+
+
 def record_phone_report(*, access: Access, operation: Operation, note: str) -> Operation:
-    """From here on nothing sends it: no first send, no replay and no reviewer's resubmission."""
     _require_say(access, operation)
     note = required_note(note)
-    if operation.action != Action.CREATE:
-        raise NotAllowedNow("Only a request can be reported by phone, and this is one of a request's steps.")
     with locked_entry(operation) as entry:
-        if entry.operation.receipt_arrived or entry.operation.provider_token:
-            raise NotAllowedNow("The service has this request already. Do not report it by phone.")
+        _stop_for_phoning(entry, access)
         if not entry.operation.phoned_at:
-            _wish_to_cancel(entry, access)
-            entry.operation.cancel_requested, entry.operation.phoned_at = True, entry.batch.now
+            entry.operation.phoned_at = entry.batch.now
             entry.apply(Reason.PHONED, actor=access.user, note=note)
     return entry.operation
+
+
+def _stop_for_phoning(entry: Entry, access: Access) -> None:
+    operation = entry.operation
+    if operation.action != Action.CREATE:
+        raise NotAllowedNow("Only a request can be reported by phone, and this is one of a request's steps.")
+    if operation.state == State.CONFIRMED or operation.receipt_arrived or operation.provider_token:
+        raise NotAllowedNow("The service has this request already. Do not report it by phone.")
+    if later := operation.resubmission:
+        raise NotAllowedNow(f"{later.reference} has taken the place of this request. Check that one first.")
+    if operation.is_unsettled:
+        _wish_to_cancel(entry, access)
+    elif not operation.cancel_requested:  # a reviewer could still submit it again
+        operation.cancel_requested = True
+        entry.apply(Reason.CANCEL_REQUESTED, actor=access.user)
 
 
 def _require_say(access: Access, operation: Operation) -> None:

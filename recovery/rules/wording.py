@@ -61,7 +61,10 @@ class Status:
 
 
 def status(operation: Described, zone: tzinfo = UTC) -> Status:
-    headline, detail = _words(operation) if operation.action == Action.CREATE else _step_words(operation)
+    if _is_contradicted(operation):
+        headline, detail = f"Earlier recorded as {_CONTRADICTED[State(operation.state)]}", ""
+    else:
+        headline, detail = _words(operation) if operation.action == Action.CREATE else _step_words(operation)
     detail = f"{detail} {_wish(operation, zone)}".strip()
     if operation.phoned_at:
         detail = f"{detail} {Reason.PHONED.sentence}".strip()
@@ -78,6 +81,12 @@ def _dispatch(operation: Described) -> Dispatch:
     if not operation.may_have_landed:
         return Dispatch.NOT_SENT
     return Dispatch.NOT_CREATED if operation.closed_as == ClosedAs.PROVEN_ABSENT else Dispatch.MAYBE
+
+
+def _is_contradicted(operation: Described) -> bool:
+    """The state is final, but evidence has come against it, so its usual words would be untrue."""
+    in_doubt = operation.conflict_arrived and operation.closed_as != ClosedAs.UNKNOWABLE
+    return operation.state in _CONTRADICTED and (operation.receipt_arrived or in_doubt)
 
 
 def _wish(operation: Described, zone: tzinfo) -> str:
@@ -168,6 +177,7 @@ def _step_words(step: Described) -> tuple[str, str]:
             return f"{name} closed by a reviewer", _CLOSED[ClosedAs(step.closed_as)]
 
 
+_CONTRADICTED = {State.REJECTED: "refused", State.CANCELLED: "cancelled", State.CLOSED: "closed by a reviewer"}
 _ON_WORD = "Confirmed by a reviewer, without a receipt."
 _NOT_UNDONE = "Work that was done before then is not undone."
 _STEP_DONE = {
@@ -197,7 +207,7 @@ def _news(operation: Described) -> str:
         news.append(f"The service has this request after all{f', as {numbers}' * bool(numbers)}. {DO_NOT_REPEAT}")
     elif operation.held_reason:
         news.append(Reason(operation.held_reason).sentence)
-    elif operation.conflict_arrived and operation.state not in (State.CONFIRMED, State.CLOSED):
+    elif _is_contradicted(operation):
         news.append(f"The service may have this request after all. {DO_NOT_REPEAT}")
     if operation.held_reason:
         news.append("The duty reviewer is looking into it.")

@@ -289,3 +289,10 @@ def test_an_open311_update_does_not_reopen_a_closed_request(desk):
     desk.sandbox.set_status(request.request_id, "closed")
     with pytest.raises(NotAllowedNow, match="has closed"):
         acts.correct(desk, request)
+
+
+def test_a_replaced_request_cannot_be_phoned_through(desk):
+    first = desk.submit()
+    second = acts.correct(desk, first)
+    with pytest.raises(NotAllowedNow, match=second.reference):
+        ledger.record_phone_report(access=desk.access(desk.staff), operation=first, note="Rang the depot.")

@@ -189,3 +189,14 @@ def test_a_wish_to_cancel_says_when_to_expect_news_and_leads_to_a_withdrawal(des
     desk.run(acts.withdraw(desk, request))
     assert desk.decide(request, "acknowledge").status.headline == f"Withdrawn at the service, as {request.request_id}"
     assert statuses(desk) == ["withdrawn"]
+
+
+@pytest.mark.parametrize("changes", [{}, {"payload_sha256": "0" * 64}], ids=["receipt", "conflict"])
+def test_an_ending_that_evidence_contradicts_no_longer_reads_as_true(desk, changes):
+    cancelled = ledger.cancel(access=desk.access(desk.staff), operation=desk.submit())
+    closed = desk.decide(desk.case(stored=False), "not_created")
+    for request in (cancelled, closed, desk.settled("invalid")):
+        desk.push_receipt(request, **changes)
+        status = desk.decide(request, "acknowledge").status
+        assert "this request after all" in status.news
+        assert (status.headline.startswith("Earlier recorded as"), status.detail) == (True, "")
