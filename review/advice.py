@@ -75,6 +75,10 @@ def what_would_settle(operation: Operation, facts: Facts) -> str:
         return "Word from the service's staff on which request to keep. The other then needs withdrawing."
     if facts.conflict_arrived and not facts.receipt_arrived:
         return "Word from the service's staff on what they hold under this operation's id, and whether it is ours."
+    if operation.held_reason == Reason.CREATED_DESPITE_CANCEL:
+        if operation.phoned_at:
+            return "Word from the service's staff, as it was phoned through too. Withdraw it only if they have both."
+        return "Word from whoever stopped it, which staff also do before they phone. Withdraw it only if unwanted."
     if facts.state != State.NEEDS_REVIEW:
         return "Its outcome is final. Deal with the news at the service, then acknowledge it."
     if facts.receipt_arrived:

@@ -22,7 +22,9 @@ from recovery.authority.models import Role
 from recovery.authority.web import page
 from recovery.errors import NotAllowedNow
 from recovery.models import Event, Operation
+from recovery.reported import earlier_reports
 from recovery.rules.states import Action
+from recovery.rules.wording import Dispatch
 
 PAGE_SIZE = 25
 MOST_LISTED = 1000  # older ones are found by searching, so that no page counts a million rows
@@ -32,6 +34,7 @@ PACE = {timedelta(seconds=10): 1, timedelta(minutes=1): 3, timedelta(minutes=6):
 SLOWEST_PACE = 30
 
 
+@never_cache  # or the back button would show a submitted draft as not sent
 @require_safe
 @page(Role.STAFF)
 def index(request: HttpRequest, access: Access) -> HttpResponse:
@@ -61,11 +64,14 @@ def status(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Htt
     latest = Event.objects.filter(operation=OuterRef("pk"), revision=OuterRef("revision")).values("created_at")
     family = Operation.objects.filter(Q(pk=operation.pk) | Q(parent=operation)).order_by("pk")
     revisions = list(family.values_list("revision", Subquery(latest)))
-    quiet = clock.now() - max(changed_at for _, changed_at in revisions)
+    now = clock.now()
+    quiet = now - max(changed_at for _, changed_at in revisions)
     pace = next((seconds for limit, seconds in PACE.items() if quiet < limit), SLOWEST_PACE)
     context = {
         "operation": operation,
+        "now": now,
         "pace": pace,
+        "may_phone": lambda: _may_phone(operation),
         "events": operation.events.select_related("actor"),
         "sentence": lambda: speaking.sentence(operation),
         "spelled": speaking.spelled(operation.reference),
@@ -82,8 +88,9 @@ def cancel(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Htt
     operation = _operation(access, operation_id)
     if request.method != "POST":
         return render(request, "intake/cancel.html", {"operation": operation})
+    stop = ledger.stop_for_phoning if "phoning" in request.POST else ledger.cancel
     try:
-        ledger.cancel(access=access, operation=operation)
+        stop(access=access, operation=operation)
     except NotAllowedNow as refusal:
         messages.error(request, str(refusal))
     return redirect("phone" if "phoning" in request.POST else "status", operation_id)
@@ -94,18 +101,25 @@ def cancel(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Htt
 @page()
 def phone(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
     """Streetdesk is stopped before the call is made, or it could send the request while the clerk is talking."""
-    operation = _operation(access, operation_id)
+    operation = get_object_or_404(queries.operations(access), pk=operation_id, action=Action.CREATE)
     form = PhoneForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         with pages.refusals_in(form):
             ledger.record_phone_report(access=access, operation=operation, note=form.cleaned_data["note"])
             messages.success(request, "Your call is recorded. Streetdesk will not send this request.")
             return redirect("status", operation_id)
-    return render(request, "intake/phone.html", {"operation": operation, "form": form} | _report(access, operation))
+    alike = earlier_reports(access.organization, asset=operation.asset, category=operation.category, now=clock.now())
+    context = {"operation": operation, "form": form, "later": alike.filter(created_at__gt=operation.created_at).first()}
+    return render(request, "intake/phone.html", context | _report(access, operation))
 
 
 def _operation(access: Access, operation_id: uuid.UUID) -> Operation:
     return get_object_or_404(queries.operations(access), pk=operation_id)
+
+
+def _may_phone(operation: Operation) -> bool:
+    is_in_hand = operation.status.dispatch == Dispatch.RECEIVED or operation.phoned_at or operation.resubmission
+    return operation.action == Action.CREATE and not is_in_hand
 
 
 def _report(access: Access, operation: Operation) -> dict[str, Any]:

@@ -146,3 +146,10 @@ def test_a_switch_needs_a_reason_and_is_recorded(desk, reviewer):
     page = reviewer.post(switch, {"on": "false", "note": "Vendor upgrade."}, follow=True)
     assert f"{desk.reviewer}: replay off. Vendor upgrade." in words(page)
     assert desk.settled("drop_before").held_reason == "replay_off"
+
+
+def test_a_request_that_was_stopped_for_phoning_is_not_simply_called_unwanted(desk, reviewer, clerk):
+    operation = desk.submit("drop_after")
+    desk.work()
+    clerk.post(f"/requests/{operation.pk}/cancel/", {"phoning": ""})
+    assert "Withdraw it only if unwanted" in words(reviewer.get(url(desk.run(operation))))

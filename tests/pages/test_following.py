@@ -5,6 +5,7 @@ import pytest
 from intake import speaking
 from intake.models import Caller
 from recovery.authority.models import Role, Unit
+from recovery.errors import NotAllowedNow
 from tests.desk import FULL_CONTRACT, fresh
 from tests.pages.reading import poll, words
 
@@ -102,6 +103,47 @@ def test_phoning_one_that_may_have_landed_asks_first_and_stops_the_replay(desk, 
     clerk.post(f"/requests/{operation.pk}/phone/", {"note": "They did not have it."})
     desk.run()
     assert (desk.sandbox.count(), bool(fresh(operation).phoned_at)) == (0, True)
+
+
+def test_a_call_can_still_be_recorded_after_leaving_the_page(desk, clerk):
+    operation = desk.submit()
+    clerk.post(f"/requests/{operation.pk}/cancel/", {"phoning": ""})
+    assert "Phone it through" in words(status(clerk, operation))
+
+
+def ended_by_a_reviewer(desk, decision):
+    if decision == "cancel":
+        operation = desk.submit()
+        desk.time.advance(2 * 86400)
+        return desk.decide(desk.run(operation), decision)
+    case = desk.case(stored=False)
+    desk.time.advance(60)
+    return desk.decide(case, decision)
+
+
+@pytest.mark.parametrize("decision", ["cancel", "not_created"])
+def test_a_reviewer_cannot_resubmit_while_staff_are_phoning(desk, clerk, decision):
+    operation = ended_by_a_reviewer(desk, decision)
+    url = f"/requests/{operation.pk}"
+    assert "Step 1 of 3" in words(clerk.get(f"{url}/phone/"))
+    assert "Step 2 of 3" in words(clerk.post(f"{url}/cancel/", {"phoning": ""}, follow=True))
+    with pytest.raises(NotAllowedNow, match="reported it by phone"):
+        desk.decide(operation, "resubmit")
+    assert "Your call is recorded" in words(clerk.post(f"{url}/phone/", {"note": "Depot, no. 7"}, follow=True))
+
+
+def test_a_call_is_not_recorded_on_a_request_that_was_resubmitted(desk, clerk):
+    operation = desk.decide(ended_by_a_reviewer(desk, "cancel"), "resubmit")
+    page = words(clerk.post(f"/requests/{operation.pk}/phone/", {"note": "Depot, no. 7"}, follow=True))
+    assert f"{operation.resubmission.reference} has taken the place" in page
+    assert "Depot, no. 7" in page
+
+
+def test_the_phone_page_names_a_later_report_of_the_same_problem(desk, clerk):
+    first = desk.submit()
+    clerk.post(f"/requests/{first.pk}/cancel/")
+    later = desk.submit(asset=first.asset)
+    assert f"reported since, as {later.reference}" in words(clerk.get(f"/requests/{first.pk}/phone/"))
 
 
 def test_a_received_request_is_not_offered_for_phoning(desk, clerk):
