@@ -263,6 +263,12 @@ class Operation(models.Model):
         return [one for one in known if one and one not in self.withdrawn_ids]
 
     @property
+    def withdrawn_on_word(self) -> bool:
+        """Whether one of its withdrawals rests on a reviewer's decision, with no receipt."""
+        on_word = {"action": Action.WITHDRAW, "confirmed_by": ConfirmedBy.REVIEWER, "receipt_arrived": False}
+        return bool(self.withdrawn_ids) and self.steps.filter(**on_word).exists()
+
+    @property
     def is_unsettled(self) -> bool:
         return self.state in UNSETTLED
 
