@@ -37,6 +37,7 @@ def facts_of(operation: Operation, attempts: Iterable[Attempt], switches: Switch
         versioned=operation.target_version is not None,
         corrected=operation.corrected,
         withdrawing=bool(operation.withdrawing),
+        withdrawn=operation.withdrawn_at is not None,
     )
 
 

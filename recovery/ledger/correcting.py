@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import IntegrityError, transaction
 
-from recovery import queries
+from recovery import clock, queries
 from recovery.authority.access import Access
 from recovery.authority.models import Grant
 from recovery.errors import AlreadyReported, NoAmendments, NotAllowedNow, Stale
@@ -39,6 +39,8 @@ def correct(*, access: Access, operation: Operation, operation_id: uuid.UUID, co
     try:
         with transaction.atomic():
             locks.lock_asset(operation.organization_id, intent.asset)
+            if not accepted_before(operation_id, intent.sha256):
+                require_quota(access, clock.now())  # the token's lock comes before the provider's, as in a submission
             with locked_entry(operation) as entry:
                 if known := accepted_before(operation_id, intent.sha256):
                     return known
@@ -96,7 +98,6 @@ def _amend(entry: Entry, access: Access, grant: Grant, operation_id: uuid.UUID, 
     request, batch, intent = entry.operation, entry.batch, correction.intent
     if not request.nothing_created:  # or else it is handed back as a draft, and checked when that is submitted
         _require_amendable(entry, correction)
-    require_quota(access, batch.now)
     step = Step(
         id=operation_id,
         action=Action.AMEND,

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from recovery.models import RepairStatus
 from recovery.rules import steps
 from recovery.rules.reasons import Reason
 from recovery.rules.states import FINAL, Action, State
@@ -37,12 +38,16 @@ def take_turn(entry: "Entry", request: "Entry") -> None:
         if not entry.attempts and request.came_in_as not in FINAL and steps.may_be_forgotten(request.facts):
             entry.hold(Reason.RESTORED, attempt=entry.add_forgotten_write())
     elif turn.move == Move.CANCEL and not step.may_have_landed:
-        step.failed_check = turn.reason
-        entry.release()
-        entry.apply(turn.reason, step.cancel)
+        _cancel(entry, turn.reason)
     elif step.failed_check != turn.reason:
         step.failed_check = turn.reason
         entry.hold(turn.reason)
+
+
+def _cancel(entry: "Entry", reason: Reason) -> None:
+    entry.operation.failed_check = reason
+    entry.release()
+    entry.apply(reason, entry.operation.cancel)
 
 
 def _tell_request(entry: "Entry") -> None:
@@ -67,8 +72,27 @@ def _end_withdrawal(entry: "Entry", request: "Entry", *, ended_now: bool) -> Non
         parent.withdrawing = ""
     if step.state == State.CONFIRMED or step.receipt_arrived:
         if step.target not in parent.withdrawn_ids:
+            if step.target == parent.present_id:  # its status says nothing of a duplicate that is kept
+                RepairStatus.objects.filter(operation=parent).delete()
             parent.withdrawn_ids = [*parent.withdrawn_ids, step.target]
             parent.withdrawn_at = None if parent.standing_ids else entry.batch.now
             request.hold(Reason.WITHDRAWN, note=step.target)
-    elif ended_now:
+            _stop_steps(request, step.target)
+    elif ended_now and step.target not in parent.withdrawn_ids:
         request.hold(Reason.WITHDRAWAL_FAILED, note=step.target)
+
+
+def _stop_steps(request: "Entry", withdrawn_id: str) -> None:
+    """Nothing more is written to, or about, a request that has been withdrawn."""
+    batch, parent = request.batch, request.operation
+    for entry in batch.enter(batch.operations().filter(parent=parent, settled_at=None)):
+        step = entry.operation
+        if step.state in FINAL or not (parent.withdrawn_at or step.target == withdrawn_id):
+            continue
+        if step.may_have_landed:
+            step.failed_check = Reason.REQUEST_WITHDRAWN
+            entry.apply(Reason.REQUEST_WITHDRAWN)
+        else:
+            _cancel(entry, Reason.REQUEST_WITHDRAWN)
+            if step.action == Action.WITHDRAW:  # a second try, overtaken by a late receipt for the first
+                parent.withdrawing = ""

@@ -16,7 +16,7 @@ from recovery.ledger.batch import Entry, locked, locked_entry
 from recovery.ledger.correcting import obstacle_to_correcting
 from recovery.ledger.notes import required_note
 from recovery.ledger.permission import require_reviewer
-from recovery.ledger.stepping import Step, add_step, carry_over
+from recovery.ledger.stepping import Step, add_step, carry_over, obstacle_to_repeating
 from recovery.models import Evidence, Operation, Source
 from recovery.rules import payload
 from recovery.rules.decisions import Decision, objection, objection_to_new_version
@@ -223,6 +223,8 @@ def _resubmit(entry: Entry, access: Access, note: str, separate_problem: bool) -
 def _repeat_step(entry: Entry, access: Access, grant: Grant, note: str, step: Step, reason: Reason) -> Operation:
     assert entry.operation.parent_id is not None
     request = entry.batch.entry(entry.operation.parent_id)
+    if obstacle := obstacle_to_repeating(entry.operation, request.operation):
+        raise NotAllowedNow(obstacle)
     if step.action == Action.AMEND and (obstacle := obstacle_to_correcting(request.operation, but_for=entry.operation)):
         raise NotAllowedNow(obstacle)
     _make_way(entry, access, note, reason)

@@ -11,6 +11,7 @@ from django.contrib.auth.models import User
 from recovery.authority.access import Access
 from recovery.authority.models import Grant, Role
 from recovery.errors import NotAllowedNow
+from recovery.facts import facts_of
 from recovery.ledger.accepting import freeze
 from recovery.ledger.batch import Entry, locked_entry
 from recovery.ledger.following import take_turn
@@ -21,6 +22,7 @@ from recovery.providers.calls import Unsendable
 from recovery.rules import payload, steps
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, State
+from recovery.rules.steps import Move
 
 CARRIED_OVER = (Action.ATTACH, Action.EMAIL)
 
@@ -70,10 +72,21 @@ def can_send_again(step: Operation, request: Operation) -> bool:
     return (
         step.action in CARRIED_OVER
         and step.nothing_created
-        and not (step.waiting or step.held_reason or request.withdrawn_at)
+        and not step.held_reason
         and step.body is not None
         and step.resubmission is None
+        and not obstacle_to_repeating(step, request)
     )
+
+
+def obstacle_to_repeating(step: Operation, request: Operation) -> str:
+    """Why a step in this one's place could not start at once. Empty where it could."""
+    switches = request.provider.switches.get(organization=request.organization_id)
+    repeat = replace(facts_of(step, [], switches), terms=request.provider.terms)
+    turn = steps.turn(repeat, facts_of(request, [], switches), numbered=bool(request.request_id))
+    if turn.move == Move.WAIT:
+        return "The request itself is not confirmed. Settle that first."
+    return "" if turn.move == Move.START else turn.reason.sentence
 
 
 def send_again(*, access: Access, operation: Operation) -> Operation:
@@ -85,7 +98,8 @@ def send_again(*, access: Access, operation: Operation) -> Operation:
             return again
         request = entry.batch.entry(step.parent_id or step.id)
         if not can_send_again(step, request.operation):
-            raise NotAllowedNow(f"This cannot be sent again. {step.status.message}")
+            why = obstacle_to_repeating(step, request.operation) if step.parent_id else ""
+            raise NotAllowedNow(f"This cannot be sent again. {why or step.status.message}")
         entry.apply(Reason.SENT_AGAIN, actor=access.user)
         return add_step(request, access, grant, Step.again(step))
 

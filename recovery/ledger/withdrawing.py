@@ -49,8 +49,10 @@ def drop_withdrawal(*, access: Access, operation: Operation, note: str) -> None:
     require_reviewer(access, operation)
     note = required_note(note)
     with locked_entry(operation) as entry:
-        entry.operation.withdrawing = ""
-        entry.hold(Reason.WITHDRAWAL_DROPPED, actor=access.user, note=note)
+        request = entry.operation
+        overtaken = request.withdrawing in request.withdrawn_ids  # by a late receipt, which is still to acknowledge
+        request.withdrawing = ""
+        (entry.apply if overtaken else entry.hold)(Reason.WITHDRAWAL_DROPPED, actor=access.user, note=note)
 
 
 def approve_withdrawal(

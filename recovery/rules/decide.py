@@ -62,7 +62,7 @@ def _send(facts: Facts, now: datetime) -> Step:
         return Cancel()
     if not facts.switches.sending and now >= facts.approval_ends_at:
         return Hold(Reason.SENDING_OFF)
-    if failed := _failed_check(facts, now):
+    if failed := facts.failed_check or _failed_check(facts, now):
         return Hold(failed)
     if facts.waiting:
         return Wait(facts.approval_ends_at)  # the ledger starts it in the transaction that confirms its request

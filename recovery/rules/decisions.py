@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from recovery.rules.facts import Facts
-from recovery.rules.reasons import Explained
+from recovery.rules.reasons import Explained, Reason
 from recovery.rules.states import Action, ClosedAs, State
 
 
@@ -81,7 +81,9 @@ def _to_repeat_step(facts: Facts) -> Objection | None:
         return Objection.TAKES_TWO
     if facts.version_changed:
         return Objection.VERSION_CHANGED
-    return Objection.NOWHERE_TO_GO if facts.waiting and facts.failed_check else None
+    if not facts.waiting or facts.failed_check == Reason.REQUEST_UNWANTED:  # a reviewer may keep such a request
+        return None
+    return Objection.NOWHERE_TO_GO if facts.failed_check or facts.state == State.NEEDS_REVIEW else None
 
 
 def _to_not_created(facts: Facts, now: datetime) -> Objection | None:

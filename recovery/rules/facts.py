@@ -68,6 +68,7 @@ class Facts:
     versioned: bool = False  # an amendment that was approved for one version of its request
     corrected: bool = False  # a request whose content staff have since corrected
     withdrawing: bool = False  # a request with a withdrawal that is proposed or unsettled
+    withdrawn: bool = False  # a request with no request id left standing
 
     @property
     def nothing_created(self) -> bool:

@@ -31,6 +31,7 @@ class Reason(Explained):
     REQUEST_CONFIRMED = "request_confirmed", "The request is confirmed, so this step can start."
     NOTHING_CREATED = "nothing_created", "The request itself was not created."
     REQUEST_UNWANTED = "request_unwanted", "Someone asked to cancel the request itself."
+    REQUEST_WITHDRAWN = "request_withdrawn", "The request that it was for has been withdrawn."
     REQUEST_UNCONFIRMED = "request_unconfirmed", "The request itself may exist, but was never confirmed."
     NOT_OFFERED = "not_offered", "The service does not take this from Streetdesk. It must be passed on by hand."
     NO_REQUEST_ID = "no_request_id", "The service gave the request no number, so this must be passed on by hand."
@@ -43,7 +44,7 @@ class Reason(Explained):
 
     # Withdrawals
     WITHDRAWAL_PROPOSED = "withdrawal_proposed", "A reviewer proposed a withdrawal. A second must approve it."
-    WITHDRAWAL_DROPPED = "withdrawal_dropped", "The proposed withdrawal was dropped, so the request stands."
+    WITHDRAWAL_DROPPED = "withdrawal_dropped", "The proposed withdrawal was dropped, and was never sent."
     WITHDRAWAL_APPROVED = "withdrawal_approved", "A withdrawal is approved. The service has not confirmed it yet."
     WITHDRAWAL_FAILED = "withdrawal_failed", "The withdrawal ended without being confirmed, so the request may stand."
     WITHDRAWN = "withdrawn", "A withdrawal is confirmed. A reviewer must acknowledge what remains."

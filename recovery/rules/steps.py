@@ -50,6 +50,8 @@ def turn(step: Facts, request: Facts, *, numbered: bool) -> Turn:
     unwanted = request.cancel_requested and (request.held or request.state != State.CONFIRMED)
     if request.nothing_created:
         return Turn(Move.CANCEL, Reason.NOTHING_CREATED)
+    if request.withdrawn:
+        return Turn(Move.CANCEL, Reason.REQUEST_WITHDRAWN)
     if unwanted and not is_correction:
         return Turn(Move.CANCEL, Reason.REQUEST_UNWANTED)
     if request.state not in FINAL:

@@ -197,7 +197,8 @@ def _news(operation: Described) -> str:
     if operation.state == State.NEEDS_REVIEW:
         return ""
     news = []
-    numbers = " and ".join(operation.receipt_ids)
+    standing = [one for one in operation.receipt_ids if one not in operation.withdrawn_ids]
+    numbers = " and ".join(standing or operation.receipt_ids)
     # This outlasts the hold: acknowledging a receipt does not make "nothing was created" true again.
     if operation.withdrawn_at and operation.state != State.CONFIRMED:
         news.append(f"The service had this request after all, as {numbers}, and it has been withdrawn.")

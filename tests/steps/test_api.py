@@ -35,6 +35,13 @@ def test_a_bad_amendment_is_a_problem(desk, body, key, status):
     assert (reply.status_code, reply["Content-Type"]) == (status, "application/problem+json")
 
 
+def test_an_amendment_spends_the_tokens_quota_and_its_retry_does_not(desk):
+    token, first, second = desk.token(desk.staff, hourly_quota=1), desk.settled(), desk.settled()
+    tries = [(first, "one"), (first, "one"), (second, "two")]
+    replies = [desk.api("POST", f"/operations/{one.id}/amendments", CHANGE, key=key, token=token) for one, key in tries]
+    assert [reply.status_code for reply in replies] == [202, 202, 429]
+
+
 def test_a_caller_who_has_read_the_version_can_approve_for_it(desk):
     request = desk.settled()
     desk.sandbox.bump_version(request.request_id)

@@ -156,6 +156,16 @@ def test_a_correction_does_not_outwait_its_approval(desk):
     assert desk.run(desk.decide(step, "resubmit").resubmission).state == "confirmed"
 
 
+def test_a_correction_that_outwaited_its_approval_is_still_handed_back(desk):
+    request = desk.case(stored=False)
+    step = desk.run(acts.correct(desk, request))
+    with pytest.raises(NotAllowedNow, match="no confirmed request"):
+        desk.decide(step, "resubmit")
+    desk.decide(request, "not_created")
+    handing_back.hand_back_due()
+    assert Draft.objects.get().pk == handing_back.draft_id(step)
+
+
 def test_a_changed_version_holds_the_correction_until_it_is_approved_anew(desk):
     request = desk.settled()
     desk.sandbox.bump_version(request.request_id)

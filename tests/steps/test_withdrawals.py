@@ -6,7 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from recovery import ledger
+from recovery import ledger, repairs
 from recovery.errors import AlreadyReported, Forbidden, Invalid, NotAllowedNow, NoWithdrawals
 from review.withdrawals import proposals
 from tests.desk import FULL_CONTRACT, fresh
@@ -72,8 +72,14 @@ def test_the_duplicate_is_withdrawn_and_the_confirmed_request_stays(desk):
 
 def test_staff_are_given_the_number_that_still_stands(desk):
     request, second = acts.duplicated(desk)
-    desk.run(acts.withdraw(desk, request, request_id=request.request_id))
+    step = acts.withdraw(desk, request, request_id=request.request_id)
+    desk.sandbox.script(str(step.id), "drop_after")
+    desk.work()
+    assert repairs.read(fresh(request)).is_closed
+    desk.run(step)
     desk.decide(request, "acknowledge")
+    with pytest.raises(AlreadyReported):
+        desk.submit(asset=request.asset)
     assert fresh(request).status.headline == f"Received as {second}"
     assert desk.run(acts.correct(desk, request)).request_id == second
 
@@ -136,6 +142,75 @@ def test_a_receipt_for_a_withdrawal_that_was_given_up_still_reaches_the_request(
     desk.decide(desk.run(step), "not_created")
     desk.push_receipt(step, request_id=step.target)
     assert (fresh(request).held_reason, fresh(request).withdrawn_ids) == ("withdrawn", [request.request_id])
+
+
+@pytest.mark.parametrize("second_try", ["proposed", "approved", "sent"])
+def test_a_late_receipt_overtakes_a_second_try(desk, second_try):
+    desk.use_contract({})
+    request = desk.settled()
+    first = acts.withdraw(desk, request)
+    desk.sandbox.script(str(first.id), "drop_after")
+    desk.decide(desk.run(first), "not_created")
+    proposal = acts.propose(desk, request)
+    if second_try != "proposed":
+        acts.approve(desk, proposal)
+    calls = desk.claim() if second_try == "sent" else []
+    desk.push_receipt(first, request_id=first.target)
+    desk.finish(calls)
+    if second_try == "proposed":
+        proposals.drop(access=desk.access(desk.reviewer), proposal=proposal, note="It is gone already.")
+    desk.run()
+    assert len(desk.sandbox.calls("/withdrawals", kind="write")) == 1 + len(calls)
+    assert fresh(request).held_reason == "withdrawn"
+    assert desk.decide(request, "acknowledge").held_reason == ""
+
+
+@pytest.mark.parametrize(
+    ("fault", "under_way", "state"),
+    [("busy", False, "cancelled"), ("drop_before", False, "needs_review"), ("busy", True, "needs_review")],
+)
+def test_a_step_is_not_sent_to_a_request_that_has_been_withdrawn(desk, fault, under_way, state):
+    request = desk.settled()
+    step = acts.correct(desk, request)
+    desk.sandbox.script(str(step.id), fault)
+    calls = desk.claim()
+    desk.finish([] if under_way else calls)
+    withdrawal = acts.withdraw(desk, request)
+    desk.finish([call for call in desk.claim() if call.operation_id == withdrawal.id])
+    desk.finish(calls if under_way else [])
+    assert (desk.run(step).state, len(acts.writes(desk, step))) == (state, 1)
+    with pytest.raises(NotAllowedNow):
+        desk.decide(step, "resubmit")
+
+
+def test_the_caller_is_not_told_of_a_request_that_has_been_withdrawn(desk, mailbox):
+    mailbox.faults = ["busy"]
+    request = acts.submit(desk, acts.draft_with(desk, email="caller@example.org"))
+    desk.work()
+    acts.withdraw(desk, request)
+    desk.run()
+    [step] = acts.steps_of(request, "email")
+    assert (step.state, mailbox.messages) == ("cancelled", [])
+    with pytest.raises(NotAllowedNow, match="withdrawn"):
+        desk.decide(step, "resubmit")
+
+
+def test_what_was_held_back_by_a_wish_to_cancel_can_be_sent_once_the_request_is_kept(desk):
+    request = acts.submit(desk, acts.draft_with(desk, "drop_after", colours=["red"]))
+    desk.work()
+    correction, access = acts.correct(desk, request), desk.access(desk.staff)
+    ledger.cancel(access=access, operation=request)
+    desk.run(request)
+    [photo] = acts.steps_of(request, "attach")
+    with pytest.raises(NotAllowedNow, match="asked to cancel"):
+        ledger.send_again(access=access, operation=photo)
+    with pytest.raises(NotAllowedNow, match="asked to cancel"):
+        desk.decide(correction, "resubmit")
+    desk.decide(request, "acknowledge")
+    desk.run(desk.decide(correction, "resubmit").resubmission)
+    desk.run(ledger.send_again(access=access, operation=photo))
+    stored = acts.at_provider(desk, request)
+    assert (len(stored.amendments), len(stored.attachments)) == (1, 1)
 
 
 def test_the_provider_may_refuse(desk):
