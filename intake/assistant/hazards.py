@@ -12,8 +12,13 @@ from typing import NamedTuple
 
 from intake.assistant.words import words
 
-# How many other words may stand among the words of a phrase.
-MAX_GAP = 4
+# How many other words may stand among the words of a phrase. People put the place there: "the lamp outside 14 Mill
+# Road by the library has fallen".
+MAX_GAP = 9
+# Words that turn up in any sentence count only near the rest of their phrase.
+SMALL_GAP = 4
+_SMALL_WORDS = frozenset(["down", "no", "off", "out", "over", "without"])
+_ALONG = re.compile(r"\b(?<!knocked )down(?= the (?:road|street|lane|hill)\b(?![ -]?(?:light|lamp)))", re.IGNORECASE)
 
 _FILLERS = frozenset(words("a an the of is are was were has have had been be it its some there theres"))
 _CLAUSE_END = re.compile(r"[!?;]|(?<=\w{4})\.\s")  # a short word before a full stop may be "Rd." or "no."
@@ -32,6 +37,10 @@ _IRREGULAR = {
     "came": "come",
     "blew": "blow",
     "blown": "blow",
+    "taken": "take",
+    "took": "take",
+    "coming": "come",
+    "laying": "lying",
     "gases": "gas",
     # Kept apart from their stems: a "missed" bin "covered" in ivy is no missing cover.
     "missing": "missing",
@@ -62,34 +71,47 @@ DEFAULT_RULES = (
         "Exposed wires",
         (
             *_each(
-                "wires, cables", "exposed, bare, hanging, dangling, sticking out, showing, sparking, pulled out, downed"
+                "wires, cables",
+                "exposed, bare, hanging, dangling, sticking out, showing, sparking, pulled out, downed, visible, "
+                "loose, protruding, poking out, coming out, uncovered, frayed, arcing",
             ),
             *_each("power line", "down, fallen, hanging, sparking"),
+            *_each("lamp, light, column, pole", "sparking"),
             "live wire",
             "live cable",
             "electrics exposed",
+            "electrical exposed",
             "electric shock",
         ),
     ),
-    HazardRule("Smell of gas", _each("gas", "smell, leak, odour, odor, stink, hissing, escaping")),
+    HazardRule(
+        "Smell of gas", _each("gas", "smell, leak, odour, odor, stink, hissing, escaping, reek, stench, whiff, fumes")
+    ),
     HazardRule(
         "Missing cover",
         (
-            *_each("cover, grate", "missing, gone, stolen, collapsed"),
+            *_each("cover, grate", "missing, gone, stolen, collapsed, come off, taken off"),
+            *_each("manhole cover, drain cover, grate", "removed"),
             *_each(
                 "manhole", "open, uncovered, missing, no cover, no lid, without cover, cover off, lid off, lid gone"
             ),
-            *_each("drain", "uncovered, no cover, cover off, lid missing"),
+            *_each(
+                "drain, gully, sewer, chamber, catch basin",
+                "uncovered, no cover, no lid, no grate, without cover, cover off, lid off, lid missing, lid gone, "
+                "grid missing",
+            ),
+            "open drain",
         ),
     ),
     HazardRule(
         "Fallen column",
         (
             *_each(
-                "column, lamp post, light post, pole, street light, street lamp",
-                "fallen, knocked down, knocked over, blown down, came down, collapsed, toppled, lying across",
+                "column, lamp, lamp post, light post, pole, light pole, street light, street lamp, traffic light",
+                "fallen, knocked down, knocked over, blown down, blown over, came down, collapsed, toppled, lying, "
+                "snapped",
             ),
-            *_each("column, lamp post, light pole", "down"),
+            *_each("column, lamp post, light pole, street light", "down"),
         ),
     ),
 )
@@ -123,7 +145,7 @@ def _content(text: str) -> list[str]:
 def _places(text: str) -> dict[str, set[int]]:
     places: dict[str, set[int]] = defaultdict(set)
     start = 0
-    for sentence in _CLAUSE_END.split(text):
+    for sentence in _CLAUSE_END.split(_ALONG.sub("along", text)):
         found = _content(sentence)
         for i, word in enumerate(found):
             places[_stem(word)].add(start + i)
@@ -143,7 +165,17 @@ def _spellings(phrase: str) -> list[set[str]]:
 def _close_together(stems: set[str], places: dict[str, set[int]]) -> bool:
     if not stems <= places.keys():
         return False
-    reach = len(stems) + MAX_GAP
+    plain = stems - _SMALL_WORDS
+    if len(plain) < 2:
+        return _within(stems, places, SMALL_GAP)
+    # "knocked … down" stays close, while the lamp may be named well before it.
+    return _within(stems, places, MAX_GAP) and all(
+        any(_within({small, other}, places, SMALL_GAP) for other in plain) for small in stems - plain
+    )
+
+
+def _within(stems: set[str], places: dict[str, set[int]], gap: int) -> bool:
+    reach = len(stems) + gap
     return any(
         all(not places[stem].isdisjoint(range(start, start + reach)) for stem in stems)
         for first in stems

@@ -1,5 +1,6 @@
 """Starter examples, lent to an organization's categories so that the first suggestions are already useful."""
 
+import functools
 import re
 import tomllib
 from collections.abc import Sequence
@@ -21,6 +22,11 @@ _GENERAL = frozenset(
 _OR = re.compile(r" (?:or|and|&) ", re.IGNORECASE)
 
 
+@functools.cache
+def _kinds() -> list[dict[str, list[str]]]:
+    return tomllib.loads(files("intake.assistant").joinpath("starters.toml").read_text(encoding="utf-8"))["kinds"]
+
+
 def _subject(name: str) -> str:
     return " ".join(word for word in words(name) if word not in _GENERAL) or name
 
@@ -32,7 +38,7 @@ def starter_examples(names: Sequence[str], embedder: Embedder | None = None) -> 
 
     if not names:
         return []
-    kinds = tomllib.loads(files("intake.assistant").joinpath("starters.toml").read_text(encoding="utf-8"))["kinds"]
+    kinds = _kinds()
     # "Tree or overgrown hedge" covers two kinds, so each half is matched as well as the whole.
     halves = [(row, half) for row, name in enumerate(names) if _OR.search(name) for half in _OR.split(name)]
     wholes, names = len(names), [_subject(name) for name in (*names, *(half for _, half in halves))]

@@ -41,7 +41,7 @@ def test_an_unreachable_hub_costs_one_wait_and_one_warning(tmp_path, listening):
     script = """
 from intake.assistant.embedder import EmbedderLoader
 loader = EmbedderLoader()
-print(loader.get(wait=2), loader.get(wait=600))
+print(loader.get(wait=1), loader.get(wait=600))
 """
     with socket.socket() as hub:
         hub.bind(("127.0.0.1", 0))
