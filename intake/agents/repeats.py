@@ -40,10 +40,15 @@ def _may_be_same(report: Checked, operation: Operation) -> bool:
     if report.asset and operation.asset:
         return report.asset.reference == operation.asset
     here, there = report.content.get("location", {}), operation.content.get("location", {})
+    shorter, longer = sorted((set(words(place.get("address", ""))) for place in (here, there)), key=len)
+    if shorter and shorter == longer:  # an agent may guess an address's position, and differently each time
+        return True
     if "latitude" in here and "latitude" in there:
         east = (here["longitude"] - there["longitude"]) * math.cos(math.radians(here["latitude"]))
         return math.hypot(here["latitude"] - there["latitude"], east) * earlier.METRES_PER_DEGREE <= APART_METRES
     # One place can be put in many ways, so different words do not show that the places differ.
-    address = set(words(here.get("address", "")))
-    same_address = bool(address) and address == set(words(there.get("address", "")))
-    return same_address or report.category.code == operation.category
+    return (
+        report.category.code == operation.category
+        or bool(shorter and shorter <= longer)
+        or words(report.content["description"]) == words(operation.content.get("description", ""))
+    )

@@ -1,11 +1,13 @@
 from contextlib import ExitStack
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
+from mcp.server.mcpserver.exceptions import ToolError
 
-from intake.agents import server
+from intake.agents import calling, server, tools
 
 SUBMITS = ["read", "draft", "submit"]
 
@@ -36,6 +38,19 @@ class Conversation:
         return self.submit(self.draft_request(**{"description": "The lamp is out"} | fields))
 
 
+class DirectConversation(Conversation):
+    """Calls the tools in the test's own thread and transaction, which costs a fraction of a committed test."""
+
+    def __init__(self):
+        pass
+
+    def call(self, tool, **arguments):
+        try:
+            return getattr(tools, tool)(**arguments).model_dump(mode="json")
+        except ToolError as error:
+            raise Refused(str(error)) from None
+
+
 @pytest.fixture
 def connect(transactional_db, desk, settings):
     """Tools run in threads of their own, so what a test sets up must be committed."""
@@ -50,11 +65,17 @@ def connect(transactional_db, desk, settings):
 
 
 @pytest.fixture
-def converse(connect, desk, monkeypatch):
+def converse(request, desk, monkeypatch, settings):
+    """Through the SDK in a test that uses `connect`, and directly in any other."""
+    settings.EMBEDDER = "off"
+
     def converse(scopes=SUBMITS, user=None, **limits):
         secret = desk.token(user or desk.staff, scopes, for_agent=True, name="Kiosk", **limits)
         monkeypatch.setenv("STREETDESK_TOKEN", secret)
-        return connect(server.build(), mode="legacy")  # over streams: a direct call could not time out
+        if "connect" in request.fixturenames:  # over streams, or a call could not time out
+            return request.getfixturevalue("connect")(server.build(), mode="legacy")
+        monkeypatch.setattr(calling, "connection", SimpleNamespace(close=lambda: None))
+        return DirectConversation()
 
     return converse
 

@@ -36,9 +36,12 @@ TRIES = {
         {"description": "A dark street light, mark-1", "asset": "lp-0001"},
         {"description": "Hole at its foot, mark-1", "asset": "LP-0001", "category": "pothole"},
         {"description": "Lamp out, mark-1", "address": "By the library"},
+        {"description": "Lamp out, mark-1", "address": "By the school", "category": "pothole"},
+        {"description": "A hole, mark-1", "address": "4 Mill Road", "category": "pothole"},
     ],
     "no asset": [
-        {"description": "A pothole, mark-1", "address": "12 Acorn Lane"},
+        {"description": "A pothole, mark-1", "address": "12 Acorn Lane", "latitude": 55.5, "longitude": 2.5},
+        {"description": "It is dark, mark-1", "address": "12 Acorn Lane", "latitude": 55.51, "longitude": 2.5},
         {"description": "Big pothole, mark-1", "address": "Acorn Ln, outside no. 12"},
         {"description": "It is dark, mark-1", "address": "12 acorn lane", "category": "streetlight"},
         {"description": "Pothole, mark-1", "latitude": 55.5, "longitude": 2.5},
@@ -47,13 +50,14 @@ TRIES = {
 
 
 @pytest.mark.parametrize("tries", TRIES.values(), ids=TRIES)
+@pytest.mark.usefixtures("connect")
 def test_drafting_and_submitting_again_after_every_time_out_makes_one_request(desk, agent, replies_withheld, tries):
     desk.asset()
     desk.sandbox.script("mark-1", "drop_after")
     for number, fields in enumerate(tries, 1):
         draft = agent.draft_request(**fields)
         with pytest.raises(MCPError, match="timed out"):
-            agent.submit(draft, timeout=0.3)
+            agent.submit(draft, timeout=0.1)
         eventually(lambda number=number: len(replies_withheld) == number)
         # The second try meets an unknown outcome, and later ones a confirmed request.
         desk.work() if number == 1 else desk.run()
@@ -62,6 +66,7 @@ def test_drafting_and_submitting_again_after_every_time_out_makes_one_request(de
     assert list(Operation.objects.values_list("state", "cancel_requested")) == [("confirmed", False)]
 
 
+@pytest.mark.usefixtures("connect")
 def test_a_repeat_that_arrives_while_the_first_call_is_running_makes_one_request(agent, monkeypatch):
     drafts = [agent.draft_request(description="A pothole", address=f"{place} Mill Road") for place in ("2", "No. 2,")]
     both_checked, check = threading.Barrier(2), repeats.repeated_by
@@ -78,6 +83,7 @@ def test_a_repeat_that_arrives_while_the_first_call_is_running_makes_one_request
     assert Operation.objects.count() == 1
 
 
+@pytest.mark.usefixtures("connect")
 def test_an_unknown_outcome_is_an_ordinary_result_that_a_new_conversation_finds(desk, converse):
     fields = desk.report("drop_after").model_dump(include={"asset", "description"})
     reference = converse().report(**fields)["reference"]

@@ -9,6 +9,7 @@ from recovery.models import Operation
 from tests.agents.conftest import Refused
 
 
+@pytest.mark.usefixtures("connect")
 def test_an_agent_goes_from_one_sentence_to_a_confirmed_request(desk, agent):
     desk.asset()
     lamp = desk.asset(description="Lamp 14 outside the library")
@@ -94,6 +95,7 @@ def test_only_handles_that_the_server_gave_this_holders_agents_work(desk, other_
     assert agent.list_my_unresolved_requests() == {"requests": [], "drafts": [], "settled_today": [], "more": False}
 
 
+@pytest.mark.usefixtures("connect")
 def test_a_revocation_holds_in_the_middle_of_a_conversation(desk, agent):
     draft = agent.draft_request(description="The lamp is out", asset=desk.asset().reference)
     Grant.objects.filter(user=desk.staff).update(is_active=False)
