@@ -6,7 +6,7 @@ from django.db import connection
 from django.utils import timezone
 
 from intake.imports import cells, names, plausibility, positions, references
-from intake.imports.columns import Columns
+from intake.imports.columns import Columns, flag
 from intake.imports.coordinates import Point, kilometres
 from intake.imports.kinds import Kind, match_stored, settle_repeats
 from intake.imports.options import BadFile
@@ -15,6 +15,7 @@ from intake.models import Asset
 
 LONGEST = {name: Asset._meta.get_field(name).max_length or 0 for name in ("reference", "description", "street")}  # type: ignore[union-attr]
 DEFAULTS = {"description": "", "street": "", "latitude": None, "longitude": None, "is_active": True}
+SAME_SPOT = 0.001  # kilometres
 # bulk_create would spend most of a large import building model instances.
 _UPSERT = f"""
     INSERT INTO {Asset._meta.db_table} (organization_id, updated_at, reference, {", ".join(DEFAULTS)})
@@ -37,7 +38,8 @@ class Assets(Kind):
     def read(self, columns: Columns) -> list[Entry]:
         self.columns, self.positions = columns, positions.Positions(columns, self.options)
         columns.recognize("street", names.STREET)
-        columns.recognize("active", names.ACTIVE)
+        if all(any(map(cells.is_yes_or_no, columns.sample(name))) for name in columns.named(names.ACTIVE)):
+            columns.recognize("active", names.ACTIVE)  # "In service" can also be a date
         self._choose_reference()
         columns.recognize("description", names.DESCRIPTION)
         columns.chosen.setdefault("description", columns.named(names.DETAILS) or columns.named(names.NOTES))
@@ -49,9 +51,10 @@ class Assets(Kind):
         return entries
 
     def _choose_reference(self) -> None:
+        self.may_be_renumbered, placed = False, bool(self.positions.fields)
         if not self.options.reference_from_position:
-            references.choose_column(self.columns, report=self.report, has_positions=bool(self.positions.fields))
-        elif self.columns["reference"] or not self.positions.fields:
+            self.may_be_renumbered = references.choose_column(self.columns, report=self.report, has_positions=placed)
+        elif self.columns["reference"] or not placed:
             raise BadFile("References can be made from positions only with position columns and no id column.")
         else:
             self.report.notes.append("Each reference is made from the position, so an asset that moves is a new one.")
@@ -77,7 +80,9 @@ class Assets(Kind):
     def _check_positions(self, entries: list[Entry]) -> None:
         placed = [(entry, point) for entry in entries if (point := _point(entry.values))]
         grid, notes = self.positions.grid, self.report.notes
-        if not self.positions.fields:
+        if doubt := self.positions.doubt:
+            self.report.warnings.append(f"No position is set or changed. {doubt} The option is {doubt.flag}.")
+        elif not self.positions.fields:
             notes.append("No column gives a position, so none is set or changed.")
         elif len(placed) < len(entries):
             notes.append(f"There is no position in {plural(len(entries) - len(placed), 'row')}.")
@@ -98,9 +103,17 @@ class Assets(Kind):
         for entry in entries:
             if entry.result == Result.UPDATED:
                 before, after = _point(self.stored[entry.key]), _point(entry.values)
-                if before and after and (moved := kilometres(before, after)) > 1:
+                moved = kilometres(before, after) if before and after else 0
+                if self.may_be_renumbered and not (before and after and moved < SAME_SPOT):
+                    raise BadFile(
+                        f"{quote(entry.key)} in row {entry.row} is not where the register has it, so "
+                        f"{listed(self.columns['reference'])} may have been renumbered, or belong to another register. "
+                        "Name the column to import it all the same, or give this register a prefix.",
+                        f"{flag('reference')}, or --prefix TEXT",
+                    )
+                if moved > 1:
                     entry.warn(f"It moves by {moved:,.1f} km. Does another register use the same reference?")
-                elif before and not after and self.positions.fields:
+                elif before and not after and "latitude" in entry.values:
                     entry.warn("It loses its position.")
             elif entry.result == Result.NEW and padded and (twin := padded.get(references.unpadded(entry.key))):
                 doubt = f"The register has {quote(twin)}, which differs only in its zeros."

@@ -1,7 +1,7 @@
 """Decides which column holds which field: as the person said, or else by its name."""
 
 from collections.abc import Iterator, Sequence
-from itertools import repeat
+from itertools import islice, repeat
 
 from intake.imports import names
 from intake.imports.options import BadFile
@@ -54,18 +54,24 @@ class Columns:
                 f"No column holds the {field}. The columns are {listed(self.table.header)}. Choose one.", flag(field)
             )
 
+    def sample(self, name: str) -> list[str]:
+        return list(islice(filter(None, self.table.column(name)), 20))
+
     def distinct(self, name: str) -> int:
         return len(set(self.table.column(name)) - {""})
+
+    def nearly_unique(self) -> list[str]:
+        """The free columns whose values nearly all differ, the most varied first."""
+        counts = {name: self.distinct(name) for name in self.free() if names.key(name) not in names.COORDINATES}
+        varied = [name for name in counts if counts[name] >= 0.9 * len(self.table.rows)]
+        return sorted(varied, key=lambda name: -counts[name])
 
     def id_candidates(self, likely: Sequence[str] = ()) -> str:
         """Columns with a likely name, then any other whose values nearly all differ."""
         rows = len(self.table.rows)
-        counts = {name: self.distinct(name) for name in self.free()}
-        varied = [name for name in counts if counts[name] >= 0.9 * rows and names.key(name) not in names.COORDINATES]
-        unique = sorted(varied, key=lambda name: -counts[name])
-        found = list(dict.fromkeys([*likely, *unique]))[:MOST_CANDIDATES]
+        found = list(dict.fromkeys([*likely, *self.nearly_unique()]))[:MOST_CANDIDATES]
         described = [
-            f"{quote(name)} ({counts[name]:,} different in {rows:,} rows, "
+            f"{quote(name)} ({self.distinct(name):,} different in {rows:,} rows, "
             f"such as {quote(next(filter(None, self.table.column(name))))})"
             for name in found
         ]

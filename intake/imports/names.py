@@ -54,12 +54,12 @@ STREET = _keys(
 ACTIVE = _keys("active, is active, in service, in use")
 LATITUDE = _keys(
     "latitude, lat, lattitude, lat dd, latitude dd, gps lat, gps latitude, wgs84 lat, lat wgs84, latitude wgs84,"
-    "decimal latitude, y lat, breitengrad, breite, latitud"
+    "decimal latitude, y lat, breitengrad, latitud"
 )
 LONGITUDE = _keys(
     "longitude, lon, long, lng, longtitude, lon dd, long dd, longitude dd, gps lon, gps long, gps longitude, wgs84 lon,"
     "wgs84 long, lon wgs84, long wgs84, longitude wgs84, decimal longitude, x long, x lon, längengrad, laengengrad,"
-    "länge, longitud"
+    "longitud"
 )
 X = _keys(
     "x, point x, x coord, x coordinate, coord x, x co ord, geo x, gis x, pos x, x pos, x koordinate,"
@@ -87,12 +87,15 @@ CATEGORY = _keys(
 )
 
 # Numbers that a mapping program hands out, often afresh at each export.
-ROW_NUMBERS = _keys("fid, oid, gid, object id, object id 1, ogc fid, esri oid, global id, mi prinx, row, row id, index")
-_ID_WORDS = {"id", "ref", "reference", "no", "nr", "num", "number", "nummer", "code", "tag", "identifier", "uid"}
+FEATURE_IDS = _keys("fid, oid, gid, object id, object id 1, ogc fid, esri oid, global id, mi prinx")
+ROW_NUMBERS = (*FEATURE_IDS, *_keys("row, row id, row no, row number, index"))
+_ID_WORDS = {"id", "ref", "reference", "no", "nr", "num", "number", "nummer", "code", "tag", "identifier"}
+_ID_WORDS |= {"uid", "uuid", "guid"}
 _ID_ENDING = re.compile(r".{3,}(?<!gr)(?<!val)(?<!centro)(id|ref|reference|number|nummer)")
 _NOT_THE_ASSET = re.compile(
     "ward|parish|district|borough|zone|area|region|route|round|street(?!l)|road|site|house|address|post|zip|phone|grid|"
-    "map|plan(?!t)|type|species|class|category|status|owner|contract|organi[sz]ation|council|authority|parent|model"
+    "map|plan(?!t)|type|species|class|category|status|owner|contract|organi[sz]ation|council|authority|parent|model|"
+    "usrn|job|order|invoice|inspect|survey|photo|image|user|editor|supplier"
 )
 
 
@@ -100,6 +103,8 @@ def suggests_an_id(name: str) -> bool:
     """`treeID`, `Bin No` and `UNITID` do. `Ward code` names something other than the asset."""
     parts = words(name)
     joined = "".join(parts)
+    if name == "_id":  # the row number that an open data portal adds
+        return False
     if not parts or joined in ROW_NUMBERS or _NOT_THE_ASSET.search(re.sub("(lamp|sign)post", "", joined)):
         return False
     return parts[-1] in _ID_WORDS or parts[0] == "id" or bool(_ID_ENDING.fullmatch(joined))

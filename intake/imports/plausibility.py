@@ -56,11 +56,16 @@ def _check_spread(placed: list[tuple[Entry, Point]], centre: Point, report: Repo
             continue
         stray = f"{spoken((north, east))} is {away:,.0f} km from the middle of the other rows."
         if kilometres((east, north), centre) < reach:
-            entry.reject(f"{stray} Its latitude and longitude have changed places.")
+            _leave_out(entry, f"{stray} Its latitude and longitude have changed places")
         elif min(kilometres((north, -east), centre), kilometres((-north, east), centre)) < min(reach, away / 5):
-            entry.reject(f"{stray} A minus sign is missing or extra.")
+            _leave_out(entry, f"{stray} A minus sign is missing or extra")
         else:
             entry.warn(stray)
+
+
+def _leave_out(entry: Entry, why: str) -> None:
+    del entry.values["latitude"], entry.values["longitude"]
+    entry.warn(f"{why}, so this position is not used.")
 
 
 def _centre(points: list[Point]) -> Point:

@@ -20,8 +20,20 @@ class Positions:
         self.columns, self.swap = columns, options.axes == SWAPPED
         self.grid = grids.Grid(options.crs) if options.crs else None
         self.on_grid = bool(self.grid and self.grid.is_projected)
-        self.fields = self._choose()
-        self.names = [name for field in self.fields for name in columns[field]]
+        self.doubt: BadFile | None = None
+        asked_for = self.grid or options.axes or options.reference_from_position or columns.chosen.keys() & FIELDS
+        try:
+            self._settle()
+        except BadFile as doubt:
+            if asked_for:
+                raise
+            # An asset is of use without its position, which a second import can add.
+            self.doubt, self.fields = doubt, ()
+            columns.chosen = {field: chosen for field, chosen in columns.chosen.items() if field not in FIELDS}
+
+    def _settle(self) -> None:
+        self.fields: tuple[str, ...] = self._choose()
+        self.names = [name for field in self.fields for name in self.columns[field]]
         if self.fields == ("position",):
             lon_first = names.key(self.names[0]).startswith(("lon", "lng"))
             self.x_first = self.on_grid or lon_first
@@ -65,7 +77,7 @@ class Positions:
 
     def _holds_points(self, name: str) -> bool:
         """A column called "Location" holds coordinates in one register and "outside no. 4" in the next."""
-        sample, points = list(islice(filter(None, self.columns.table.column(name)), 20)), 0
+        sample, points = self.columns.sample(name), 0
         for text in sample:
             try:
                 coordinates.split(text, x_first=True)
@@ -91,8 +103,8 @@ class Positions:
         if 2 * len(beyond) > len(sample):
             raise BadFile(
                 f"The positions in {listed(self.names)}, such as {' and '.join(beyond[0])}, are not degrees. "
-                "Name their coordinate system (the British National Grid is EPSG:27700), or leave the position out.",
-                f"{grids.FLAG}, or --map position=",
+                "Name their coordinate system (the British National Grid is EPSG:27700).",
+                grids.FLAG,
             )
 
     def _pair(self, cells: tuple[str, ...]) -> tuple[str, str] | None:
@@ -104,7 +116,8 @@ class Positions:
         if all(blank):
             return None
         if any(blank):
-            raise BadRow(f"It has half of a position: {quote(self.names[blank.index(True)])} is blank.")
+            entry.warn(f"{quote(self.names[blank.index(True)])} is blank, so it has no position.")
+            return None
         if not (pair := self._pair(cells)):
             entry.warn("Its shape is not a single point, so it has no position.")
             return None

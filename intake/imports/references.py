@@ -7,15 +7,17 @@ from intake.imports import names
 from intake.imports.columns import Columns, flag
 from intake.imports.coordinates import Point
 from intake.imports.options import BadFile, BadRow
-from intake.imports.report import Report, listed
+from intake.imports.report import Report, listed, quote
 from recovery.rules.payload import REFERENCE_ALPHABET
 
 FEW_ROWS = 10  # too few for repeats to show that a column is no id
+_LIKE_AN_ID = re.compile(r"(?!-?\d+[.,]\d+$)(?=.*\d)\S+( \S+)?")  # a digit, two words at most, and no measurement
 
 
-def choose_column(columns: Columns, *, report: Report, has_positions: bool) -> None:
+def choose_column(columns: Columns, *, report: Report, has_positions: bool) -> bool:
+    """Returns whether it took a mapping program's own number, which holds only while no asset moves."""
     if columns["reference"]:
-        return
+        return False
     rows = len(columns.table.rows)
     plain = columns.named(names.REFERENCE)
     named = plain + [name for name in columns.free() if name not in plain and names.suggests_an_id(name)]
@@ -24,13 +26,28 @@ def choose_column(columns: Columns, *, report: Report, has_positions: bool) -> N
     if set(plain) & set(varied):  # "Asset ID" beats "Unit no", but a bare "id" is as likely as either
         likely = [name for name in varied if name in plain or names.key(name) == "id"]
     if not likely:
-        raise _none_found(columns, named, has_positions)
+        if named or not has_positions or not (only := _only_feature_id(columns)):
+            raise _none_found(columns, named, has_positions)
+        columns.chosen["reference"] = [only]
+        report.warnings.append(
+            f"{quote(only)} is taken as the id, because nothing else could be. A mapping program may renumber it, "
+            "so a later import stops if one of these assets would move."
+        )
+        return True
     if len({tuple(columns.table.column(name)) for name in likely}) > 1:
         message = f"Several columns could be the asset's id. {columns.id_candidates(likely)} Choose one."
         raise BadFile(message, flag("reference"))
     columns.chosen["reference"] = likely[:1]
     if passed_over := [name for name in varied if name not in likely] + columns.named(names.ROW_NUMBERS):
         report.notes.append(f"The id is taken from {listed(likely[:1])}, and not from {listed(passed_over)}.")
+    return False
+
+
+def _only_feature_id(columns: Columns) -> str:
+    """A column such as OBJECTID, where no other has values that look like ids."""
+    unique = [name for name in columns.nearly_unique() if all(map(_LIKE_AN_ID.fullmatch, columns.sample(name)))]
+    rivals = {*unique, *columns.named(names.FEATURE_IDS)}
+    return unique[0] if len(rivals) == len(unique) == 1 and names.key(unique[0]) in names.FEATURE_IDS else ""
 
 
 def _none_found(columns: Columns, named: list[str], has_positions: bool) -> BadFile:

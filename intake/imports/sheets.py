@@ -73,10 +73,14 @@ def _splittings(data: bytes, encoding: str) -> list[Sheet]:
     match = charset_normalizer.from_bytes(
         data, cp_isolation=encodings, steps=1, chunk_size=1, threshold=10, preemptive_behaviour=False
     ).best()
-    text = str(match).rstrip("\x1a\0")
-    if match is None or "\0" in text[:4]:
+    if match is None:
         expected = encoding or "UTF-8, UTF-16 or Windows-1252"
         raise BadFile(f"This is not text in {expected}. Save it as CSV UTF-8, or name its encoding.", "--encoding NAME")
+    text = str(match).rstrip("\x1a\0")
+    if "\0" in text[:4]:
+        raise BadFile(
+            "The header holds null characters. Save it as CSV UTF-8, or name its encoding.", "--encoding NAME"
+        )
     if _MARKUP.match(text):
         raise BadFile(f"This is JSON, XML or a web page. {_SAVE_AS}")
     if max(text.count("\n"), text.count("\r")) > limits.MOST_LINES:

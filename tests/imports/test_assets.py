@@ -10,7 +10,7 @@ from tests.imports.files import LAMPS, STORED, assets, remarks
 
 @pytest.mark.parametrize("name", ["id", "Ref", "treeID", "TREEID", "Bin No.", "Column #", "FacilityID", "Asset_Number"])
 def test_a_usual_id_column_is_recognized(load, council, name):
-    load(f"OBJECTID,Ward code,{name},Postcode\n1,W1,A7,AB1 2CD\n2,W2,A8,AB1 2CE\n")
+    load(f"_id,OBJECTID,Ward code,{name},Job no\n1,1,W1,A7,J5\n2,2,W2,A8,J6\n")
     assert [asset[0] for asset in assets(council)] == ["A7", "A8"]
 
 
@@ -32,6 +32,26 @@ def test_a_missing_or_ambiguous_id_is_refused_with_its_candidates(load, council,
     assert assets(council) == []
     load(content, columns={"reference": [candidates[1]]})
     assert [asset[0] for asset in assets(council)] == ["IN-1", "IN-2"]
+
+
+def test_a_mapping_programs_number_serves_where_it_is_the_only_id_and_no_asset_moves(load, council):
+    header = "OBJECTID,type,height,lat,lon\n"
+    assert "may renumber" in load(header + "1,Lime,4.5,53.401,-2.3\n2,Oak,6.5,53.402,-2.3\n").warnings[0]
+    assert load(header + "1,Elm,4.5,53.401,-2.3\n").totals() == "0 new, 1 updated, 0 unchanged"
+    renumbered = header + "1,Oak,6.5,53.402,-2.3\n"
+    assert "may have been renumbered" in load(renumbered).refusal
+    assert [asset[:2] for asset in assets(council)] == [("1", "Elm"), ("2", "Oak")]
+    assert load(renumbered, columns={"reference": ["OBJECTID"]}).saved
+
+
+@pytest.mark.parametrize(("other", "values"), [("FID", (7, 8)), ("watershed", ("IN-1", "IN-2"))])
+def test_a_mapping_programs_number_is_not_taken_beside_another_candidate(load, other, values):
+    refusal = load("OBJECTID,{},lat,lon\n1,{},53.401,-2.3\n2,{},53.402,-2.3\n".format(other, *values)).refusal
+    assert f"“{other}” (2 different" in refusal
+
+
+def test_a_date_of_entering_service_is_not_read_as_yes_or_no(load):
+    assert load("id,In service\n1,2019-04-01\n").unused == ["In service"]
 
 
 def test_an_id_column_that_is_blank_throughout_is_named(load):

@@ -38,8 +38,12 @@ def test_a_position_is_read_however_it_is_written(load, council, header, cells):
 @pytest.mark.parametrize("header", ["Easting,Northing", "x,y", "Longitude,Latitude"])
 def test_a_grid_is_never_guessed(load, council, header):
     content = f"id,{header}\n1,651409.903,313177.270\n"
-    assert "are not degrees" in load(content).refusal
+    [warning] = load(content).warnings
+    assert "are not degrees" in warning
+    assert "--crs" in warning
+    assert position(council) == (None, None)
     load(content, crs="EPSG:27700")
+    load(content)
     assert position(council) == CAISTER
 
 
@@ -72,9 +76,6 @@ def test_a_coordinate_system_that_does_not_fit_is_refused(load, council, cells, 
 @pytest.mark.parametrize(
     ("cells", "cause"),
     [
-        ("-2.304,53.404", "changed places"),
-        ("53.404,2.304", "minus sign"),
-        ("53.404,", "half of a position"),
         ("534.04,-2.304", "not between -90 and 90"),
         ("53.404.123,-2.304", "not a number of degrees"),
         ("53.404E,-2.304", "not a number of degrees"),
@@ -85,6 +86,14 @@ def test_a_coordinate_system_that_does_not_fit_is_refused(load, council, cells, 
 def test_a_wrong_position_is_a_bad_row(load, council, cells, cause):
     assert cause in remarks(load(f"{TOWN}4,{cells}\n"))[5]
     assert assets(council) == []
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"), [("-2.304,53.404", "changed places"), ("53.404,2.304", "minus sign"), ("53.404,", "is blank")]
+)
+def test_one_doubtful_position_is_left_out_and_keeps_no_asset_out(load, council, cells, cause):
+    assert cause in remarks(load(f"{TOWN}4,{cells}\n"))[5]
+    assert assets(council)[3] == ("4", "", "", None, None)
 
 
 @pytest.mark.parametrize("cells", [",", "0,0", "NULL,NULL", "-9999,-9999"])
@@ -123,6 +132,14 @@ def test_swapped_columns_are_caught_in_a_first_import(load, settings, tmp_path, 
     assert "changed places" in load("id,x,y\n1,42.4,-71.1\n").refusal
 
 
-def test_two_latitudes_or_half_a_pair_are_refused(load):
-    assert "Several columns" in load("id,Start lat,Start lon,End lat,End lon\n1,53.1,-2.1,53.2,-2.2\n").refusal
-    assert "no column holds the longitude" in load("id,lat,across\n1,53.1,-2.1\n").refusal
+def test_two_latitudes_or_half_a_pair_give_no_position(load, council):
+    assert "Several columns" in load("id,Start lat,Start lon,End lat,End lon\n1,53.1,-2.1,53.2,-2.2\n").warnings[0]
+    half = "id,lat,across\n1,53.1,-2.1\n"
+    assert "no column holds the longitude" in load(half).warnings[0]
+    assert position(council) == (None, None)
+    assert "no column holds the longitude" in load(half, columns={"latitude": ["lat"]}).refusal
+
+
+def test_a_length_and_a_width_are_no_position(load, council):
+    load("id;Länge;Breite\n1;12,5;2,5\n")
+    assert position(council) == (None, None)
