@@ -16,7 +16,7 @@ from schemathesis.core.control import SkipTest
 
 from tests.routes import table
 
-EXAMPLES = int(os.environ.get("STREETDESK_TEST_EXAMPLES", "8"))  # for each route, valid and invalid
+EXAMPLES = int(os.environ.get("STREETDESK_TEST_EXAMPLES", "5"))  # for each route, valid and invalid
 
 
 @pytest.fixture

@@ -49,7 +49,7 @@ def test_each_route_admits_only_those_whom_the_table_names(world, group):
     for name, rule in getattr(table, group).items():
         path = "/" + PART.sub(partial(_fill, world, rule), patterns[name]).replace("^", "").replace("$", "")
         for visitor in table.VISITORS:
-            tries = _api_tries(world, visitor, name, rule) if group == "API" else _page_tries(group)
+            tries = _api_tries(world, visitor, name, rule) if group == "API" else _page_tries(group, visitor)
             faults += [f"{name} as {visitor}: {fault}" for fault in _judge(world, visitor, path, rule, tries)]
     assert not faults, "\n".join(faults)
 
@@ -59,10 +59,13 @@ def _fill(world, rule, part):
     return str(world.parts[rule.fill.get(name, name)])
 
 
-def _page_tries(group):
+def _page_tries(group, visitor):
     form = {"method": "POST", "content_type": "application/x-www-form-urlencoded", "data": "post=yes"}
     fragment = {"method": "GET", "headers": {"HX-Request": "true"}, "QUERY_STRING": "seen=0"}
-    return [{"method": "GET"}, form, *([fragment] if group == "PAGES" else [])]
+    if group == "PAGES":
+        return [{"method": "GET"}, form, fragment]
+    # Everyone else meets admin's one door, which does not look at the method.
+    return [{"method": "GET"}, form] if visitor in table.ADMINS else [form]
 
 
 def _api_tries(world, visitor, name, rule):
@@ -77,11 +80,16 @@ def _api_tries(world, visitor, name, rule):
 
 def _judge(world, visitor, path, rule, tries):
     admitted = []
+    not_allowed = set()
     for request in tries:
+        if request["method"] in not_allowed:
+            continue
         response, text, writes = _visit(world.clients[visitor], path, request)
         what = f"{request['method']} {response.status_code}"
         if not _turned_away(response):
             admitted.append(what)
+        if response.status_code == 405:
+            not_allowed.add(request["method"])
         if response.status_code >= 500:
             yield what
         if visitor not in rule.who and writes:
