@@ -74,13 +74,14 @@ class Mutating:
         coverage = Coverage(data_file=None, config_file=False, include=[str(path) for path in self.sources])
         coverage.set_option("run:disable_warnings", ["no-data-collected"])
         for test in tests:
-            started = time.process_time()
             with coverage.collect():
+                started = time.process_time()
                 if not self.passes(test, seconds=600):
                     pytest.exit(f"{test} fails with no mutant.", 1)
+                seconds = time.process_time() - started
             data = coverage.get_data()
             lines = {str(path): ran for path in self.sources if (ran := data.lines(str(path.resolve())))}
-            self.traces.keep(test, {"seconds": time.process_time() - started, "lines": lines})
+            self.traces.keep(test, {"seconds": seconds, "lines": lines})
             coverage.erase()
 
     def try_function(self, mutants: list[Mutant]) -> None:
