@@ -93,28 +93,62 @@ class _Watch:
         self.deadline = deadline
         self.sent = self.fired = False
         self._socket: socket.socket | None = None
-        self._timer: threading.Timer | None = None
 
     def trace(self, event: str, info: dict[str, Any]) -> None:
         if event.endswith("connect_tcp.complete"):
             self._socket = info["return_value"].get_extra_info("socket").dup()  # TLS takes the original over
-            self._timer = threading.Timer(self.deadline - time.monotonic(), self._fire, [self._socket])
-            self._timer.daemon = True
-            self._timer.start()
+            _watchdog.add(self)
         elif event.endswith("send_request_headers.started") and info["request"].method != b"CONNECT":
             if time.monotonic() >= self.deadline:
                 raise NoReply(Reason.TOO_LATE, sent=False)
             self.sent = True
 
     def stop(self) -> None:
-        if self._timer and self._socket:
-            self._timer.cancel()
+        if self._socket:
+            _watchdog.remove(self)
             self._socket.close()
 
-    def _fire(self, connected: socket.socket) -> None:
+    def fire(self) -> None:
+        assert self._socket is not None
         self.fired = True
         with suppress(OSError):
-            connected.shutdown(socket.SHUT_RDWR)
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+
+class _Watchdog:
+    """One thread for all the deadlines. A timer for each exchange would start a thread for each."""
+
+    TICK = 0.02
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._watches: set[_Watch] = set()
+        self._thread: threading.Thread | None = None
+
+    def add(self, watch: _Watch) -> None:
+        with self._lock:
+            self._watches.add(watch)
+            if self._thread is None or not self._thread.is_alive():  # a fork leaves no thread behind
+                self._thread = threading.Thread(target=self._run, name="deadlines", daemon=True)
+                self._thread.start()
+
+    def remove(self, watch: _Watch) -> None:
+        with self._lock:
+            self._watches.discard(watch)
+
+    def _run(self) -> None:
+        while True:
+            time.sleep(self.TICK)
+            with self._lock:
+                if not self._watches:
+                    self._thread = None
+                    return
+                for watch in [one for one in self._watches if one.deadline <= time.monotonic()]:
+                    self._watches.remove(watch)
+                    watch.fire()
+
+
+_watchdog = _Watchdog()
 
 
 @cache
