@@ -5,6 +5,7 @@ import queue
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from django.db import InterfaceError, OperationalError, connection
 
@@ -18,6 +19,8 @@ Finished = tuple[Call, Result]
 # How long results are kept while the database is away. After that their leases expire, which means unknown.
 RECORD_PATIENCE = 30
 MOST_THREADS = 1000
+# How long a result waits for the other calls under way. Most of a transaction's cost is the same for one as for eight.
+LINGER = 0.005
 
 stopping = threading.Event()
 _lock = threading.Lock()
@@ -81,8 +84,11 @@ class _Loop:
 
     def collect(self, *, wait: bool) -> list[Finished]:
         items = [self.inbox.get()] if wait else []
-        while not self.inbox.empty():
-            items.append(self.inbox.get())
+        until = time.monotonic() + (LINGER if any(items) else 0)
+        with suppress(queue.Empty):
+            while True:
+                patience = until - time.monotonic() if sum(map(bool, items)) < self.running else 0
+                items.append(self.inbox.get(timeout=max(patience, 0)))
         return [item for item in items if item]
 
     def record(self, finished: list[Finished]) -> None:

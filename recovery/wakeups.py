@@ -2,12 +2,16 @@
 
 import logging
 import threading
+import time
 from functools import partial
 
 from celery import current_app
 from django.db import transaction
 
 log = logging.getLogger(__name__)
+
+# The first wake-up goes at once, and the next waits this long. A message costs as much CPU as an operation does.
+SPACING = 0.02
 
 _lock = threading.Lock()
 _pending: set[int] = set()
@@ -43,5 +47,8 @@ def _publish_pending() -> None:
             if not _pending:
                 _publishing = False
                 return
-            provider_id = _pending.pop()
-        publish("recovery.drain", provider_id)
+            provider_ids = list(_pending)
+            _pending.clear()
+        for provider_id in provider_ids:
+            publish("recovery.drain", provider_id)
+        time.sleep(SPACING)
