@@ -1,10 +1,14 @@
 """Finds categories and assets, within one organization."""
 
+from typing import Any, NamedTuple
+
 from django.db.models import Q, QuerySet
 
 from intake.models import Asset, Category
+from recovery import prepared
 from recovery.authority.access import Access
-from recovery.authority.models import Organization, Role
+from recovery.authority.models import Organization, Role, Unit
+from recovery.prepared import Slot
 from recovery.rules.payload import clean_text
 
 MOST_WORDS = 8
@@ -26,9 +30,29 @@ def assets(organization: Organization) -> QuerySet[Asset]:
 
 
 def find_asset(organization: Organization, reference: str) -> Asset | None:
-    """In any letter case, unless that would be a guess between two."""
-    found = list(assets(organization).filter(reference__iexact=reference).order_by())
-    return found[0] if len(found) == 1 else next((asset for asset in found if asset.reference == reference), None)
+    return look_up(organization, asset=reference, category="").asset
+
+
+class Found(NamedTuple):
+    asset: Asset | None
+    category: Category | None
+    units: list[Unit]  # all of the organization's
+
+
+def look_up(organization: Organization, *, asset: str, category: str) -> Found:
+    """All that a report can name. An asset is found in any letter case, unless that would be a guess between two."""
+    alike, coded, units = _named(organization.pk, asset, category)
+    exact = alike if len(alike) == 1 else [one for one in alike if one.reference == asset]
+    return Found(next(iter(exact), None), next(iter(coded), None), units)
+
+
+@prepared.Queries
+def _named(organization_id: Slot, asset: Slot, category: Slot) -> list[QuerySet[Any]]:
+    return [
+        Asset.objects.filter(organization=organization_id, is_active=True, reference__iexact=asset).order_by(),
+        Category.objects.filter(organization=organization_id, is_active=True, code=category).order_by(),
+        Unit.objects.filter(organization=organization_id).order_by(),
+    ]
 
 
 def search_assets(organization: Organization, text: str) -> QuerySet[Asset]:

@@ -53,10 +53,8 @@ class Checked:
 
 def check(access: Access, report: Report) -> Checked:
     """Raises Invalid with every fault at once. The ledger checks permission."""
-    organization = access.organization
-    asset = catalogue.find_asset(organization, report.asset) if report.asset else None
-    category = catalogue.categories(organization).filter(code=report.category).first()
-    unit = _unit(access, report)
+    asset, category, units = catalogue.look_up(access.organization, asset=report.asset, category=report.category)
+    unit = _unit(access, report, units)
 
     faults = _text_faults(report) | _place_faults(report, asset)
     answers: attributes.Answers = {}
@@ -85,10 +83,10 @@ def check(access: Access, report: Report) -> Checked:
     return Checked(unit, asset, category, {name: value for name, value in content.items() if value})
 
 
-def _unit(access: Access, report: Report) -> Unit | None:
+def _unit(access: Access, report: Report, units: list[Unit]) -> Unit | None:
     if report.unit:
-        return access.organization.units.filter(code=report.unit).first()
-    units = access.units()
+        return next((unit for unit in units if unit.code == report.unit), None)
+    units = [unit for unit in units if access.submits_for(unit)]
     permitted = [unit for unit in units if access.grant_for(Role.STAFF, unit=unit.code, category=report.category)]
     return next((only[0] for only in (permitted, units) if len(only) == 1), None)
 

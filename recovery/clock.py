@@ -1,10 +1,8 @@
 from datetime import datetime
 
-from django.db import connection
+from recovery import prepared
 
 
 def now() -> datetime:
     """The database's time, so that hosts whose clocks differ still agree on every lease and deadline."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT clock_timestamp()")
-        return cursor.fetchone()[0]
+    return prepared.execute("SELECT clock_timestamp()")[0][0]

@@ -13,6 +13,7 @@ from recovery import clock
 from recovery.authority.access import Access, covered_by
 from recovery.authority.models import Organization, Role, Scope
 from recovery.models import Operation, Provider, Route, Switches, UnmatchedReceipt
+from recovery.prepared import Slot, one_of
 from recovery.rules.states import Action, State
 
 MOST_FOUND = 200
@@ -73,17 +74,28 @@ def named_by(organization: Organization, text: str) -> list[uuid.UUID]:
 
 
 def route_for(organization: Organization, category: str) -> Any:
+    return next(iter(route(organization.pk, category)), None)
+
+
+def route(organization_id: int | Slot, category: str | Slot) -> QuerySet[Route]:
     """The category's own route, or else the organization's default. `sending` is its provider's switch."""
-    sending = Switches.objects.filter(organization=organization, provider=OuterRef("provider"), sending=True)
-    routes = Route.objects.filter(organization=organization, category__in=[category, ""])
-    return routes.select_related("provider__contract").annotate(sending=Exists(sending)).order_by("-category").first()
+    sending = Switches.objects.filter(organization=organization_id, provider=OuterRef("provider"), sending=True)
+    routes = Route.objects.filter(Q(category=category) | Q(category=""), organization=organization_id)
+    return routes.select_related("provider__contract").annotate(sending=Exists(sending)).order_by("-category")[:1]
 
 
 def due(provider: Provider, switches: Iterable[Switches], now: datetime) -> Q:
+    return due_unless(not_sending(provider, switches, now), now)
+
+
+def not_sending(provider: Provider, switches: Iterable[Switches], now: datetime) -> list[int]:
+    """The organizations whose first sends must wait."""
+    return [one.organization_id for one in switches if provider.is_paused(now) or not one.sending]
+
+
+def due_unless(stopped: list[int] | Slot, now: datetime | Slot) -> Q:
     """Leaves out first sends that the rules would only tell to wait, so that a paused backlog costs nothing."""
-    waiting = Q(state=State.READY, cancel_requested=False, approval_ends_at__gt=now)
-    if not provider.is_paused(now):
-        waiting &= Q(organization__in=[one.organization_id for one in switches if not one.sending])
+    waiting = Q(one_of("organization", stopped), state=State.READY, cancel_requested=False, approval_ends_at__gt=now)
     return Q(next_action_at__lte=now) & ~waiting
 
 

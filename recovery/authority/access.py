@@ -8,8 +8,10 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
+from recovery import prepared
 from recovery.authority.models import Grant, Organization, Role, Scope, Token, Unit
 from recovery.errors import Forbidden
+from recovery.prepared import Slot
 
 NO_GRANTS = "You have no current permissions. Ask an admin to grant you a role."
 _LACKS = {
@@ -20,7 +22,7 @@ _LACKS = {
 }
 
 
-def current_grants(now: datetime | None = None) -> QuerySet[Grant]:
+def current_grants(now: datetime | Slot | None = None) -> QuerySet[Grant]:
     unexpired = Q(expires_at=None) | Q(expires_at__gt=now or Now())
     return Grant.objects.filter(unexpired, is_active=True, user__is_active=True).order_by("pk")
 
@@ -42,6 +44,11 @@ def covered_by(grants: Iterable[Grant]) -> Q:
     return covered
 
 
+@prepared.Query
+def _grants_of(user_id: Slot, organization_id: Slot) -> QuerySet[Grant]:
+    return current_grants().filter(user=user_id, organization=organization_id)
+
+
 @dataclass(frozen=True)
 class Access:
     """One person acting in one organization, in the browser or through a token."""
@@ -53,7 +60,7 @@ class Access:
 
     @classmethod
     def of(cls, user: User, organization: Organization, token: Token | None = None) -> "Access":
-        return cls(user, organization, tuple(current_grants().filter(user=user, organization=organization)), token)
+        return cls(user, organization, tuple(_grants_of(user.pk, organization.pk)), token)
 
     def grants_as(self, role: Role) -> list[Grant]:
         return [grant for grant in self.grants if grant.role == role]
@@ -98,8 +105,9 @@ class Access:
         raise Forbidden(f"Your permission does not cover the category “{category}” for the unit “{unit}”.")
 
     def units(self) -> list[Unit]:
-        """The units that this person submits for."""
-        grants, units = self.grants_as(Role.STAFF), self.organization.units.all()
-        if self.token and self.token.units:
-            units = units.filter(code__in=self.token.units)
-        return [unit for unit in units if any(g.covers_unit(unit.code) for g in grants)]
+        return [unit for unit in self.organization.units.all() if self.submits_for(unit)]
+
+    def submits_for(self, unit: Unit) -> bool:
+        if self.token and self.token.units and unit.code not in self.token.units:
+            return False
+        return any(grant.covers_unit(unit.code) for grant in self.grants_as(Role.STAFF))

@@ -8,14 +8,16 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 
-from recovery import clock, queries, wakeups
+from recovery import clock, prepared, queries, wakeups
 from recovery.authority.access import Access
 from recovery.authority.models import Grant, Role, Scope, Token, Unit
 from recovery.errors import AlreadyReported, KeyReused, NotAllowedNow, QuotaSpent
 from recovery.ledger import locks
 from recovery.ledger.saving import Changes
 from recovery.models import Event, Operation, Payload, Provider
+from recovery.prepared import Slot
 from recovery.reported import earlier_reports
 from recovery.rules import POLICY_VERSION, payload
 from recovery.rules.reasons import Reason
@@ -44,8 +46,7 @@ def accept(*, access: Access, operation_id: uuid.UUID, intent: Intent) -> Operat
         try:
             with transaction.atomic():
                 locks.lock_asset(access.organization.pk, intent.asset)
-                known = accepted_before(operation_id, intent.sha256)
-                return known or _freeze(access, operation_id, reference, intent)
+                return _accept(access, operation_id, reference, intent)
         except IntegrityError:
             # Either the same key came at once for another asset, or the reference is another operation's.
             if known := accepted_before(operation_id, intent.sha256):
@@ -55,27 +56,37 @@ def accept(*, access: Access, operation_id: uuid.UUID, intent: Intent) -> Operat
 
 
 def accepted_before(operation_id: uuid.UUID, intent_sha256: str) -> Operation | None:
-    known = Operation.objects.filter(pk=operation_id)
-    if not known.exists():  # the usual case, and much cheaper to ask than to fetch
-        return None
-    operation = known.get()
-    if operation.intent_sha256 != intent_sha256:
+    operation = Operation.objects.filter(pk=operation_id).first()
+    if operation and operation.intent_sha256 != intent_sha256:
         raise KeyReused(f"This key was used for {operation.reference}, which has other content. Use a new key.")
     return operation
 
 
-def _freeze(access: Access, operation_id: uuid.UUID, reference: str, intent: Intent) -> Operation:
+@prepared.Queries
+def _survey(operation_id: Slot, organization_id: Slot, asset: Slot, category: Slot) -> list[QuerySet[Any]]:
+    """Usually the id is new, and so are the asset and category. Then the costlier questions need no asking."""
+    return [
+        Operation.objects.filter(pk=operation_id).only("pk"),
+        Operation.objects.filter(organization=organization_id, asset=asset, category=category).only("pk")[:1],
+        queries.route(organization_id, category),
+    ]
+
+
+def _accept(access: Access, operation_id: uuid.UUID, reference: str, intent: Intent) -> Operation:
     organization, now = access.organization, clock.now()
+    same_id, same_place, routes = _survey(operation_id, organization.pk, intent.asset, intent.category)
+    if same_id and (known := accepted_before(operation_id, intent.sha256)):
+        return known
     role, scope = (Role.REVIEWER, Scope.REVIEW) if intent.original else (Role.STAFF, Scope.SUBMIT)
     grant = access.require_grant(role, scope, unit=intent.unit.code, category=intent.category)
-    if not intent.separate_problem:
+    if same_place and not intent.separate_problem:
         earlier = earlier_reports(organization, asset=intent.asset, category=intent.category, now=now)
         if intent.original:  # reports before the original were weighed when it was submitted
             earlier = earlier.filter(created_at__gt=intent.original.created_at)
         if found := earlier.first():
             raise AlreadyReported(found)
     require_quota(access, now)
-    route = queries.route_for(organization, intent.category)
+    route = next(iter(routes), None)
     if route is None:
         raise NotAllowedNow("No service is set up to take this request. Ask an admin to add a provider.")
     if not route.sending:

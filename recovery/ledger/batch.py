@@ -13,13 +13,14 @@ from django.contrib.auth.models import User
 from django.db import models, transaction
 from django.db.models import QuerySet
 
-from recovery import clock, wakeups
+from recovery import clock, prepared, wakeups
 from recovery.errors import NotAllowedNow
 from recovery.facts import facts_of
 from recovery.ledger import locks
 from recovery.ledger.following import follow_through
 from recovery.ledger.saving import Changes
 from recovery.models import Attempt, Event, Operation, Outage, Provider, Switches
+from recovery.prepared import Slot, one_of
 from recovery.restore import standing
 from recovery.rules import POLICY_VERSION
 from recovery.rules.breaker import Breaker
@@ -166,14 +167,10 @@ class Batch:
 
     @cached_property
     def switches(self) -> dict[int, Switches]:
-        return {switches.organization_id: switches for switches in self.provider.switches.all()}
+        return {switches.organization_id: switches for switches in _switches(self.provider.pk)}
 
-    def operations(self, *, skip_locked: bool = False) -> QuerySet[Operation]:
-        return (
-            Operation.objects.filter(provider=self.provider)
-            .select_related("organization", "unit", "payload")
-            .select_for_update(of=["self"], no_key=True, skip_locked=skip_locked)
-        )
+    def operations(self) -> QuerySet[Operation]:
+        return locking(self.provider.pk)
 
     def enter(self, locked_operations: Iterable[Operation]) -> list[Entry]:
         operations = list(locked_operations)
@@ -181,7 +178,8 @@ class Batch:
             contract = self._contracts.get(operation.contract_id) or operation.contract
             operation.contract = self._contracts[contract.pk] = contract
         attempts = defaultdict(list)
-        for attempt in Attempt.objects.filter(operation__in=[one.pk for one in operations if one.revision > 1]):
+        begun = [one.pk for one in operations if one.revision > 1]
+        for attempt in _attempts(begun) if begun else ():
             attempts[attempt.operation_id].append(attempt)
         # One that is here already may have unsaved changes, so it is never read over.
         return [self.entries.setdefault(one.pk, Entry(self, one, attempts[one.pk])) for one in operations]
@@ -228,6 +226,25 @@ class Batch:
         if (self.provider.breaker, self.provider.probe_attempt_id) != self._stored_breaker:
             self.changes.update(self.provider, [*asdict(self.provider.breaker), "probe_attempt_id"])
         self.changes.save()
+
+
+def locking(provider_id: int | Slot, *, skip_locked: bool = False) -> QuerySet[Operation]:
+    """A provider's operations as a batch takes them in. Reading them locks them."""
+    return (
+        Operation.objects.filter(provider=provider_id)
+        .select_related("organization", "unit", "payload")
+        .select_for_update(of=["self"], no_key=True, skip_locked=skip_locked)
+    )
+
+
+@prepared.Query
+def _switches(provider_id: Slot) -> QuerySet[Switches]:
+    return Switches.objects.filter(provider=provider_id)
+
+
+@prepared.Query
+def _attempts(operation_ids: Slot) -> QuerySet[Attempt]:
+    return Attempt.objects.filter(one_of("operation", operation_ids))
 
 
 @contextmanager

@@ -3,19 +3,23 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from recovery import queries
+from django.db.models import QuerySet
+
+from recovery import prepared, queries
 from recovery.authority.access import current_grants
 from recovery.authority.models import Grant, Role, Scope, Token
 from recovery.ledger import fencing
-from recovery.ledger.batch import Batch, Entry, locked
+from recovery.ledger.batch import Batch, Entry, locked, locking
 from recovery.models import Attempt, Operation
 from recovery.models.operation import IS_READY
+from recovery.prepared import Slot, one_of
 from recovery.providers.calls import Call
 from recovery.rules.decide import Cancel, Claim, DeclineLookup, Hold, StopWrites, Wait, decide
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, AttemptKind
 
 BATCH_SIZE = 64
+_IN_FLIGHT = "SELECT count(*) FROM recovery_attempt WHERE provider_id = %s AND state = 'claimed' AND lease_ends_at > %s"
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,14 @@ class Claimed:
 
 def claim(provider_id: int, *, limit: int = BATCH_SIZE) -> Claimed:
     with locked(provider_id, wake=False) as batch:
-        in_flight = batch.provider.attempts.filter(state=Attempt.CLAIMED, lease_ends_at__gt=batch.now).count()
+        [(in_flight,)] = prepared.execute(_IN_FLIGHT, [provider_id, batch.now])
         room = batch.provider.terms.budget.max_in_flight - in_flight
         wanted = min(room, limit, BATCH_SIZE)
         fence = fencing.enforce(batch)
         if wanted <= 0 or fence.moved:
             return Claimed([], more=False)
-        due = batch.operations(skip_locked=True).filter(queries.due(batch.provider, batch.switches.values(), batch.now))
-        # Recovery goes first: its window is running, and a backlog of first sends can wait.
-        entries = batch.enter(due.order_by(IS_READY, "next_action_at")[:wanted])
+        stopped = queries.not_sending(batch.provider, batch.switches.values(), batch.now)
+        entries = batch.enter(_due(provider_id, stopped, batch.now, wanted))
         if fence.ever_raised:
             fencing.recognize(batch, entries)
         permitted = _permitted(batch, entries)
@@ -42,13 +45,30 @@ def claim(provider_id: int, *, limit: int = BATCH_SIZE) -> Claimed:
         return Claimed(calls, more=len(entries) == wanted and len(calls) < room)
 
 
+@prepared.Query
+def _due(provider_id: Slot, stopped: Slot, now: Slot, limit: Slot) -> QuerySet[Operation]:
+    """Recovery goes first: its window is running, and a backlog of first sends can wait."""
+    due = locking(provider_id, skip_locked=True).filter(queries.due_unless(stopped, now))
+    return due.order_by(IS_READY, "next_action_at")
+
+
+@prepared.Query
+def _grants(user_ids: Slot, now: Slot) -> QuerySet[Grant]:
+    return current_grants(now).filter(one_of("user", user_ids))
+
+
+@prepared.Query
+def _tokens(token_ids: Slot, now: Slot) -> QuerySet[Token]:
+    return Token.objects.filter(one_of("pk", token_ids), is_active=True, expires_at__gt=now)
+
+
 def _permitted(batch: Batch, entries: list[Entry]) -> set[object]:
     """The operations whose submitter may still make them. Read afresh for every claim, whatever revoked it."""
     operations = [entry.operation for entry in entries]
     people = {person for operation in operations for person in _approvers(operation)}
-    grants = list(current_grants(batch.now).filter(user__in=people))
+    grants = _grants(list(people), batch.now) if people else []
     token_ids = {operation.token_id for operation in operations if operation.token_id}
-    tokens = Token.objects.filter(is_active=True, expires_at__gt=batch.now).in_bulk(token_ids)
+    tokens = {token.pk: token for token in _tokens(list(token_ids), batch.now)} if token_ids else {}
     return {
         operation.pk
         for operation in operations

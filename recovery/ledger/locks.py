@@ -1,8 +1,11 @@
 """The ledger's locks. To rule out deadlock they are always taken in this order: asset, provider, operations."""
 
 from django.db import connection
+from django.db.models import QuerySet
 
+from recovery import prepared
 from recovery.models import Provider
+from recovery.prepared import Slot
 
 # PostgreSQL ends a session that sits this long in a ledger transaction, so a frozen process keeps no lock.
 _IDLE_LIMIT = "set_config('idle_in_transaction_session_timeout', '4s', true)"
@@ -15,11 +18,17 @@ def lock_asset(organization_id: int, asset: str) -> None:
 def lock_provider(provider_id: int) -> Provider:
     """Serializes all changes to one provider's operations: its cap, its breaker and its request ids span them."""
     _lock(f"SELECT {_IDLE_LIMIT} FROM recovery_provider WHERE id = %s FOR NO KEY UPDATE", [provider_id])
-    return Provider.objects.select_related("contract").get(pk=provider_id)
+    if found := _provider(provider_id):
+        return found[0]
+    raise Provider.DoesNotExist(f"There is no provider {provider_id}.")
+
+
+@prepared.Query
+def _provider(provider_id: Slot) -> QuerySet[Provider]:
+    return Provider.objects.select_related("contract").filter(pk=provider_id)
 
 
 def _lock(sql: str, params: list[int | str]) -> None:
     if not connection.in_atomic_block:
         raise RuntimeError("A lock outside a transaction would protect nothing.")
-    with connection.cursor() as cursor:
-        cursor.execute(sql, params)
+    prepared.execute(sql, params)

@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 
-from recovery.ledger.batch import locked
+from django.db.models import QuerySet
+
+from recovery import prepared
+from recovery.ledger.batch import locked, locking
 from recovery.ledger.weighing import RequestIds, judge, weigh
-from recovery.models import Attempt, Source
+from recovery.models import Attempt, Operation, Source
+from recovery.prepared import Slot, one_of
 from recovery.providers.calls import Call
 from recovery.rules.outcomes import Result
 from recovery.rules.states import AttemptKind
@@ -12,7 +16,7 @@ from recovery.rules.states import AttemptKind
 
 def record(provider_id: int, results: Sequence[tuple[Call, Result]]) -> None:
     with locked(provider_id, wake=False) as batch:
-        operations = batch.operations().filter(pk__in=[call.operation_id for call, _ in results])
+        operations = _operations(provider_id, [call.operation_id for call, _ in results])
         entries = {entry.operation.pk: entry for entry in batch.enter(operations)}
         request_ids = RequestIds(batch.provider, [receipt for _, result in results for receipt in result.receipts])
         for call, result in results:
@@ -29,3 +33,8 @@ def record(provider_id: int, results: Sequence[tuple[Call, Result]]) -> None:
                 source = Source.LOOKUP if call.kind == AttemptKind.LOOKUP else Source.REPLY
             weigh(entry, result, source=source, attempt=attempt)
             request_ids.note(entry.operation)
+
+
+@prepared.Query
+def _operations(provider_id: Slot, operation_ids: Slot) -> QuerySet[Operation]:
+    return locking(provider_id).filter(one_of("pk", operation_ids))

@@ -1,14 +1,15 @@
 """Saves all the rows of a ledger transaction in one statement. Row by row, saving costs more than the work."""
 
-import json
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
-from django.db import connection, models, transaction
+from django.db import models, transaction
+from pydantic_core import to_json
 
+from recovery import prepared
 from recovery.models import Attempt, Event
 
 log = logging.getLogger("recovery.ledger")
@@ -44,11 +45,10 @@ def _execute(tables: dict[Table, list[models.Model]]) -> None:
     for (model, fields), rows in tables.items():
         sql, columns = _statement(model, fields)
         clauses.append(f"step{len(clauses)} AS ({sql})")
-        params.append(json.dumps([{name: row.__dict__[name] for name in columns} for row in rows], default=_text))
+        params.append(to_json([_values(row, columns) for row in rows]).decode())
         for row in rows:
             row._state.adding = False
-    with connection.cursor() as cursor:
-        cursor.execute(f"WITH {', '.join(clauses)} SELECT", params)
+    prepared.execute(f"WITH {', '.join(clauses)} SELECT", params)
 
 
 @cache
@@ -66,8 +66,9 @@ def _statement(model: type[models.Model], fields: tuple[str, ...] | None) -> tup
     return sql, ["id", *columns]
 
 
-def _text(value: Any) -> str:
-    return "\\x" + value.hex() if isinstance(value, bytes) else str(value)
+def _values(row: models.Model, columns: list[str]) -> dict[str, Any]:
+    held = vars(row)
+    return {name: "\\x" + value.hex() if isinstance(value := held[name], bytes) else value for name in columns}
 
 
 def _log(events: list[Any]) -> None:

@@ -5,9 +5,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from functools import partial
 
+from django.db.models import QuerySet
+
+from recovery import prepared
 from recovery.ledger.batch import Entry
 from recovery.ledger.switching import disprove_replay
 from recovery.models import Attempt, Evidence, Operation, Provider, RawEvidence, Source
+from recovery.prepared import Slot, one_of
 from recovery.rules import payload
 from recovery.rules.breaker import Breaker
 from recovery.rules.outcomes import Effect, Outcome, Receipt, Result, effect_of_receipt, effect_of_silence
@@ -15,13 +19,18 @@ from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, ConfirmedBy, State
 
 
+@prepared.Query
+def _confirmed(provider_id: Slot, request_ids: Slot) -> QuerySet[Operation]:
+    requests = Operation.objects.filter(provider=provider_id, action=Action.CREATE).exclude(request_id="")
+    return requests.filter(one_of("request_id", request_ids))
+
+
 class RequestIds:
     """Which operation each of some request ids confirms. Valid while the provider is locked."""
 
     def __init__(self, provider: Provider, receipts: Iterable[Receipt]) -> None:
         named = [receipt.request_id for receipt in receipts if receipt.request_id]
-        confirmed = provider.operations.filter(action=Action.CREATE, request_id__in=named).exclude(request_id="")
-        self._owners: dict[str | None, uuid.UUID] = dict(confirmed.values_list("request_id", "pk"))
+        self._owners: dict[str | None, uuid.UUID] = {one.request_id: one.pk for one in _confirmed(provider.pk, named)}
 
     def taken_from(self, operation: Operation, request_id: str | None) -> bool:
         return self._owners.get(request_id, operation.pk) != operation.pk

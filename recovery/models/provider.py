@@ -1,5 +1,6 @@
+import json
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import pgtrigger
 from django.conf import settings
@@ -66,7 +67,13 @@ class Contract(models.Model):
 
     @cached_property
     def terms(self) -> Terms:
-        return Terms.model_validate(self.document)
+        return _terms(json.dumps(self.document))
+
+
+@lru_cache
+def _terms(document: str) -> Terms:
+    """Every submit, claim and record reads a contract, and it never changes."""
+    return Terms.model_validate(json.loads(document))
 
 
 class Switches(models.Model):

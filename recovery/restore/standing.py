@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from django.db import connection
 
+from recovery import prepared
 from recovery.models import Operation
 from recovery.restore.models import Cause, Home
 
@@ -35,9 +36,7 @@ class Standing(NamedTuple):
 
 
 def read() -> Standing:
-    with connection.cursor() as cursor:
-        cursor.execute(_STANDING)
-        raised, *same = cursor.fetchone()
+    [(raised, *same)] = prepared.execute(_STANDING)
     # A ledger that has lost its home row matches nothing, and so counts as moved.
     changed = [cause for cause, ok in zip((Cause.CLUSTER, Cause.TIMELINE, Cause.TABLES), same, strict=True) if not ok]
     return Standing(raised=bool(raised), ever_raised=raised is not None, moved=next(iter(changed), None))

@@ -1,0 +1,150 @@
+"""Prepared statements, for the few queries that every operation runs.
+
+Building such a query's SQL in Django, and planning it in PostgreSQL, costs several times as much as running it.
+"""
+
+import inspect
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any, Generic, TypeVar
+
+import psycopg
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import BooleanField, Expression, F, Field, Func, Model, QuerySet, Value
+from django.db.models.base import ModelState
+
+M = TypeVar("M", bound=Model)
+Row = Sequence[Any]
+
+# A plan that suited an empty table is slow on a full one, and PostgreSQL would keep it until the next ANALYZE.
+PLAN_SECONDS = 5
+
+
+class _Kept:
+    """What a session keeps. A cursor that runs one statement again need not work out its types again."""
+
+    def __init__(self, session: psycopg.Connection[Any]) -> None:
+        self.planned_at = time.monotonic()
+        self.cursors: dict[str, psycopg.Cursor[Any]] = defaultdict(partial(psycopg.Cursor, session))
+
+
+def execute(sql: str, params: Sequence[Any] | Mapping[str, Any] = ()) -> list[Any]:
+    """The SQL must be one of a fixed few texts, since each is kept for as long as the connection."""
+    database: Any = connections[DEFAULT_DB_ALIAS]
+    database.close_if_health_check_failed()
+    if database.connection is None:
+        database.ensure_connection()
+    session = database.connection
+    kept = vars(session).get("kept") or vars(session).setdefault("kept", _Kept(session))
+    with database.wrap_database_errors:
+        if time.monotonic() - kept.planned_at > PLAN_SECONDS:
+            kept.planned_at = time.monotonic()
+            session.execute("DISCARD PLANS")
+        cursor = kept.cursors[sql]
+        usual, session.prepare_threshold = session.prepare_threshold, 0
+        try:
+            database._prepare_cursor(cursor).execute(sql, params)  # so that Django checks and counts it like any query
+        finally:
+            session.prepare_threshold = usual
+        return cursor.fetchall()
+
+
+class Slot(Expression):
+    """Stands for an argument while a query is built."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(output_field=Field())
+        self.name = name
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return f"%%({self.name})s", []
+
+
+def one_of(field: str, values: Slot | list[Any]) -> Func:
+    """In place of `field__in`, whose SQL changes with the number of values."""
+    array = values if isinstance(values, Slot) else Value(values, Field())
+    return Func(F(field), array, template="(%(expressions)s))", arg_joiner=" = ANY(", output_field=BooleanField())
+
+
+class Query(Generic[M]):
+    """Decorates a function that returns a queryset of models. Calling it then gives the list of those models.
+
+    The function runs once, with a Slot for each argument, so it must not branch on them. Callers pass plain
+    values: ids, not models. An argument named `limit` caps the rows.
+    """
+
+    def __init__(self, build: Callable[..., QuerySet[M]]) -> None:
+        self._build, self._names = build, list(inspect.signature(build).parameters)
+
+    def __call__(self, *values: Any) -> list[M]:
+        query = self._compiled
+        return query.models(execute(query.sql, dict(zip(self._names, values, strict=True))))
+
+    @cached_property
+    def _compiled(self) -> "_Compiled":
+        query = _Compiled(self._build(*map(Slot, self._names)))
+        query.sql += " LIMIT %(limit)s" if "limit" in self._names else ""
+        return query
+
+
+class Queries:
+    """Like Query, for a function that returns several querysets. One round trip gives a list for each, in no order."""
+
+    def __init__(self, build: Callable[..., Sequence[QuerySet[Any]]]) -> None:
+        self._build, self._names = build, list(inspect.signature(build).parameters)
+
+    def __call__(self, *values: Any) -> list[list[Any]]:
+        sql, parts = self._compiled
+        rows, found, start = execute(sql, dict(zip(self._names, values, strict=True))), [], 0
+        for part in parts:
+            found.append(part.models([row[start : start + part.width] for row in rows]))
+            start += part.width
+        return found
+
+    @cached_property
+    def _compiled(self) -> tuple[str, list["_Compiled"]]:
+        parts = [_Compiled(queryset) for queryset in self._build(*map(Slot, self._names))]
+        # Nothing joins, so each row has one part's columns, and nulls for the others.
+        first, *rest = (f"({part.sql}) part{number}" for number, part in enumerate(parts))
+        return f"SELECT * FROM {first}" + "".join(f" FULL JOIN {one} ON false" for one in rest), parts
+
+
+class _Compiled:
+    def __init__(self, queryset: QuerySet[Any]) -> None:
+        self._compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        # Constants go into the text, where the planner can match them with a partial index.
+        self.sql: str = self._compiler.connection.ops.compose_sql(*self._compiler.as_sql())
+        columns = [column for column, _, _ in self._compiler.select]
+        self.width, self._converters = len(columns), self._compiler.get_converters(columns)
+        self._read = _reader(self._compiler.klass_info, columns)
+
+    def models(self, rows: list[Row]) -> list[Any]:
+        found = []
+        for row in self._compiler.apply_converters(rows, self._converters) if self._converters else rows:
+            if model := self._read(row):
+                for name, at in self._compiler.annotation_col_map.items():
+                    setattr(model, name, row[at])
+                found.append(model)
+        return found
+
+
+def _reader(selected: dict[str, Any], columns: list[Any]) -> Callable[[Row], Any]:
+    """Makes a model and its `select_related` ones from a row. Like unpickling, it skips the slow `__init__`."""
+    kind, places = selected["model"], {columns[at].target.attname: at for at in selected["select_fields"]}
+    key = places[kind._meta.pk.attname]
+    related = [(one["local_setter"], _reader(one, columns)) for one in selected.get("related_klass_infos", [])]
+
+    def read(row: Row) -> Any:
+        if row[key] is None:  # an outer join found nothing
+            return None
+        model = kind.__new__(kind)
+        model._state = state = ModelState()
+        state.adding, state.db = False, DEFAULT_DB_ALIAS
+        vars(model).update({name: row[at] for name, at in places.items()})
+        for attach, read_related in related:
+            attach(model, read_related(row))
+        return model
+
+    return read
