@@ -3,10 +3,11 @@
 import uuid
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Self
 
 from dbos import DBOSClient
+from django.db import connections
 from psycopg.types.json import Jsonb
 from psycopg_pool import ConnectionPool
 
@@ -15,7 +16,7 @@ from recovery.models import Operation
 from recovery.rules.states import State
 from scripts.benchmarks import posting
 from scripts.benchmarks.desk import the_desk
-from scripts.benchmarks.rig import Rig, require
+from scripts.benchmarks.rig import Rig, is_idle, require
 from tests.stack import Process
 
 SUBMITTERS = 4
@@ -52,8 +53,12 @@ class Contender(ExitStack):
         return process
 
     def do(self, assets: list[str]) -> list[str]:
+        def submit_share(number: int) -> list[str]:
+            with closing(connections["default"]):
+                return [self.submit(asset) for asset in assets[number::SUBMITTERS]]
+
         with ThreadPoolExecutor(SUBMITTERS) as submitters:
-            keys = list(submitters.map(self.submit, assets))
+            keys = [key for share in submitters.map(submit_share, range(SUBMITTERS)) for key in share]
         self.rig.wait_while(self.unfinished, every=0.02)
         return keys
 
@@ -70,8 +75,9 @@ class Streetdesk(Contender):
     def start(self) -> None:
         self.desk = the_desk()
         self.desk.use_provider(self.url, senders=self.senders)
-        self.keep(self.rig.site.start("scheduler", processes.SCHEDULER))
+        scheduler = self.keep(self.rig.site.start("scheduler", processes.SCHEDULER))
         self.worker = self.keep(self.rig.start("worker", processes.WORKER))
+        scheduler.wait_for(lambda: is_idle(scheduler.child.pid))  # it starts by training the assistant
 
     def submit(self, asset: str) -> str:
         return str(self.desk.submit(asset).pk)

@@ -6,7 +6,6 @@ from functools import cache
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
@@ -57,12 +56,9 @@ class Desk:
         return references
 
     def submit(self, asset: str, category: str = CATEGORY) -> Operation:
-        """As a request does it: the clerk's grants are read afresh, and the connection goes back to the pool."""
-        try:
-            access, report = Access.of(self.staff, self.organization), Report(**report_of(asset, category))
-            return submitting.submit_with_key(access=access, key=asset, report=report)
-        finally:
-            connection.close()
+        """As in a request, the clerk's grants are read afresh and the report is validated."""
+        access, report = Access.of(self.staff, self.organization), Report(**report_of(asset, category))
+        return submitting.submit_with_key(access=access, key=asset, report=report)
 
 
 @cache

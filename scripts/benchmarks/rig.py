@@ -16,11 +16,11 @@ import httpx
 import psutil
 import psycopg
 from django.core.management import call_command
-from scripts.proof.chaos.site import Site
 
 from portal.local import processes
 from portal.local.folder import disconnect
 from portal.local.system import HOST, free_port
+from scripts.proof.chaos.site import Site
 from tests.stack import Process
 
 
@@ -96,6 +96,12 @@ def cpu_seconds(*pids: int) -> float:
             with suppress(psutil.NoSuchProcess):
                 total += sum(process.cpu_times()[:4])
     return total
+
+
+def is_idle(pid: int) -> bool:
+    before = cpu_seconds(pid)
+    time.sleep(0.5)
+    return cpu_seconds(pid) - before < 0.05
 
 
 def require(condition: object, otherwise: str) -> None:

@@ -38,9 +38,7 @@ class CeleryRecipe:
             rows = database.execute("SELECT task_id, status, result FROM celery_taskmeta").fetchall()
         failed = {int(task): Shown(Says.FAILED) for task, status, _ in rows if status == "FAILURE"}
         return failed | {
-            int(task): Shown(Says.RECEIVED, json.loads(result))
-            for task, status, result in rows
-            if status == "SUCCESS"
+            int(task): Shown(Says.RECEIVED, json.loads(result)) for task, status, result in rows if status == "SUCCESS"
         }
 
     def own_checks(self, store: list[StoredRequest]) -> dict[str, int]:
