@@ -17,6 +17,7 @@ from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=Model)
 Row = Sequence[Any]
+Id = Any  # an id, or the Slot that stands for one
 
 # A plan that suited an empty table is slow on a full one, and PostgreSQL would keep it until the next ANALYZE.
 PLAN_SECONDS = 5

@@ -13,7 +13,7 @@ from recovery import clock
 from recovery.authority.access import Access, covered_by
 from recovery.authority.models import Organization, Role, Scope
 from recovery.models import Operation, Provider, Route, Switches, UnmatchedReceipt
-from recovery.prepared import Slot, one_of
+from recovery.prepared import Id, Slot, one_of
 from recovery.rules.states import Action, State
 
 MOST_FOUND = 200
@@ -77,7 +77,7 @@ def route_for(organization: Organization, category: str) -> Any:
     return next(iter(route(organization.pk, category)), None)
 
 
-def route(organization_id: int | Slot, category: str | Slot) -> QuerySet[Route]:
+def route(organization_id: Id, category: str | Slot) -> QuerySet[Route]:
     """The category's own route, or else the organization's default. `sending` is its provider's switch."""
     sending = Switches.objects.filter(organization=organization_id, provider=OuterRef("provider"), sending=True)
     routes = Route.objects.filter(Q(category=category) | Q(category=""), organization=organization_id)

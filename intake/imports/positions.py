@@ -20,6 +20,7 @@ class Positions:
         self.columns, self.swap = columns, options.axes == SWAPPED
         self.grid = grids.Grid(options.crs) if options.crs else None
         self.on_grid = bool(self.grid and self.grid.is_projected)
+        self.fields: tuple[str, ...]
         self.doubt: BadFile | None = None
         asked_for = self.grid or options.axes or options.reference_from_position or columns.chosen.keys() & FIELDS
         try:
@@ -32,7 +33,7 @@ class Positions:
             columns.chosen = {field: chosen for field, chosen in columns.chosen.items() if field not in FIELDS}
 
     def _settle(self) -> None:
-        self.fields: tuple[str, ...] = self._choose()
+        self.fields = self._choose()
         self.names = [name for field in self.fields for name in self.columns[field]]
         if self.fields == ("position",):
             lon_first = names.key(self.names[0]).startswith(("lon", "lng"))

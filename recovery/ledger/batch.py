@@ -20,7 +20,7 @@ from recovery.ledger import locks
 from recovery.ledger.following import follow_through
 from recovery.ledger.saving import Changes
 from recovery.models import Attempt, Event, Operation, Outage, Provider, Switches
-from recovery.prepared import Slot, one_of
+from recovery.prepared import Id, Slot, one_of
 from recovery.restore import standing
 from recovery.rules import POLICY_VERSION
 from recovery.rules.breaker import Breaker
@@ -228,7 +228,7 @@ class Batch:
         self.changes.save()
 
 
-def locking(provider_id: int | Slot, *, skip_locked: bool = False) -> QuerySet[Operation]:
+def locking(provider_id: Id, *, skip_locked: bool = False) -> QuerySet[Operation]:
     """A provider's operations as a batch takes them in. Reading them locks them."""
     return (
         Operation.objects.filter(provider=provider_id)
