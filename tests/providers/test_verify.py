@@ -80,7 +80,7 @@ def test_an_honest_service_passes_and_that_is_said_to_be_no_contract(desk, verif
         ({"no_lookup_route": True}, {LOOKUP, BOUND}),
         ({"lookup_lag": 2}, {BOUND}),
     ],
-    ids=str,
+    ids=lambda value: next(iter(value)) if isinstance(value, dict) else "",
 )
 def test_a_broken_claim_is_named_and_switches_replay_off(desk, verify, setting, false):
     desk.sandbox.configure(**setting)
