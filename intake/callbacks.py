@@ -4,13 +4,12 @@ import re
 
 from django.db.models import F, Func, Q, QuerySet, TextField, Value
 
-from intake import catalogue
+from intake import catalogue, onward
 from intake.models import Place
 from recovery import queries
 from recovery.authority.access import Access
 from recovery.models import Operation
 from recovery.rules.payload import clean_text
-from recovery.rules.states import Action
 
 SEARCH_LIMIT = 200
 FEWEST_DIGITS = 6
@@ -39,4 +38,4 @@ def search(access: Access, text: str) -> QuerySet[Operation]:
         places.order_by("-operation__created_at").values_list("operation", flat=True),
     ]
     found = queries.named_by(organization, text) + [pk for some in searches for pk in some[: queries.MOST_FOUND]]
-    return queries.operations(access).filter(pk__in=found, action=Action.CREATE)
+    return queries.operations(access).filter(pk__in=onward.requests_from(found))

@@ -1,12 +1,13 @@
 """Earlier reports that may be about the same problem. Only the ledger's guard decides; these inform a person."""
 
 import math
+import uuid
 from datetime import datetime
 from typing import NamedTuple
 
 from django.db.models import Q
 
-from intake import catalogue
+from intake import catalogue, onward
 from intake.models import Place
 from intake.reports import Checked
 from recovery.authority.models import Organization
@@ -34,15 +35,16 @@ def likely(organization: Organization, checked: Checked, now: datetime) -> list[
         found += [Earlier(one, "Same asset and category", guarded=True) for one in same[:MOST]]
         elsewhere = [Earlier(one, "Same asset") for one in standing.filter(asset=checked.asset.reference)[:MOST]]
     elif address := location.get("address"):
-        at_address = Place.objects.filter(address__iexact=address).values_list("pk", flat=True)
-        found += [Earlier(one, "Same address and category") for one in alike.filter(pk__in=at_address)[:MOST]]
+        for one in alike.filter(pk__in=_placed(organization, Q(address__iexact=address)))[:MOST]:
+            if one.corrected_content.get("location", {}).get("address", "").casefold() == address.casefold():
+                found.append(Earlier(one, "Same address and category"))
     if "latitude" in location:
         here = location["latitude"], location["longitude"]
         box = _box_around(*here)
         assets = catalogue.assets(organization).filter(box).order_by().values_list("reference", flat=True)
         near = [
             *alike.filter(asset__in=list(assets[:MOST_NEIGHBOURS]))[:MOST_NEIGHBOURS],
-            *alike.filter(pk__in=Place.objects.filter(box).values("pk"))[:MOST_NEIGHBOURS],
+            *alike.filter(pk__in=_placed(organization, box))[:MOST_NEIGHBOURS],
         ]
         for metres, one in sorted(((_metres(here, one), one) for one in near), key=lambda pair: pair[0]):
             if metres <= NEARBY_METRES:
@@ -51,6 +53,11 @@ def likely(organization: Organization, checked: Checked, now: datetime) -> list[
     for earlier in found + elsewhere:
         first.setdefault(earlier.operation.pk, earlier)
     return list(first.values())[:MOST]
+
+
+def _placed(organization: Organization, where: Q) -> set[uuid.UUID]:
+    places = Place.objects.filter(where, operation__organization=organization).order_by("-operation__created_at")
+    return onward.requests_from(places.values_list("pk", flat=True)[:MOST_NEIGHBOURS])
 
 
 def _box_around(latitude: float, longitude: float) -> Q:

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from intake import attributes, callers, drafts, earlier, forms, reports
 from intake.forms import DraftForm, SubmitForm
 from intake.models import Draft
+from intake.steps import photos
 from intake.suggestions import hazards
 from recovery import clock, pages, queries
 from recovery.authority.access import Access
@@ -26,6 +27,8 @@ from recovery.reported import reported
 def check(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpResponse:
     form = SubmitForm(request.POST if request.method == "POST" else None)
     draft = get_object_or_404(drafts.mine(access), pk=draft_id)
+    if draft.state == Draft.OPEN and "photos" in request.FILES:
+        return _add_photos_first(request, access, draft)
     # Autosave keeps a half-typed e-mail address, so the caller's details are checked here too.
     is_whole = (
         draft.state == Draft.OPEN and DraftForm(access=access, typed=forms.typed_of(draft), checking=True).is_valid()
@@ -80,6 +83,16 @@ def add_caller(request: HttpRequest, access: Access, draft_id: uuid.UUID, operat
         messages.warning(request, "They will get no e-mail, as your permission does not cover that request.")
     is_visible = queries.operations(access).filter(pk=operation_id).exists()
     return redirect("status", operation_id) if is_visible else redirect("requests")
+
+
+def _add_photos_first(request: HttpRequest, access: Access, draft: Draft) -> HttpResponse:
+    """They were chosen and not added. An approval covers only the photos that were on the page."""
+    try:
+        photos.add(access=access, draft_id=draft.pk, uploads=request.FILES.getlist("photos"))
+        messages.warning(request, "Nothing was submitted yet. Your photos are added: check them, then submit.")
+    except Invalid as fault:
+        messages.error(request, f"Nothing was submitted. {fault}")
+    return redirect("check", draft.pk)
 
 
 def _require_all_shown(access: Access, draft: Draft, shown: list[str]) -> None:

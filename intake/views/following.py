@@ -6,15 +6,17 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.functional import SimpleLazyObject
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
 from intake import attributes, callbacks, drafts, speaking
 from intake.forms import PhoneForm
-from intake.models import Draft
+from intake.models import Caller, Draft
+from intake.steps import lineage
 from intake.suggestions import hazards
 from recovery import clock, ledger, pages, queries
 from recovery.authority.access import Access
@@ -23,7 +25,7 @@ from recovery.authority.web import page
 from recovery.errors import NotAllowedNow
 from recovery.models import Event, Operation
 from recovery.reported import earlier_reports
-from recovery.rules.states import Action
+from recovery.rules.states import Action, State
 from recovery.rules.wording import Dispatch
 
 PAGE_SIZE = 25
@@ -46,11 +48,12 @@ def index(request: HttpRequest, access: Access) -> HttpResponse:
         found = queries.unresolved(found)
     else:
         found = (found if show == "all" else found.filter(author=access.user)).filter(action=Action.CREATE)
-    listed = Paginator(found.select_related("payload", "author")[:MOST_LISTED], PAGE_SIZE)
+    corrections = Operation.objects.filter(parent=OuterRef("pk"), action=Action.AMEND, state=State.CONFIRMED)
+    rows = found.select_related("payload", "author").annotate(is_corrected=Exists(corrections))
     context = {
         "search": search,
         "show": show,
-        "page": listed.get_page(request.GET.get("page")),
+        "page": Paginator(rows[:MOST_LISTED], PAGE_SIZE).get_page(request.GET.get("page")),
         "drafts": drafts.mine(access).filter(state=Draft.OPEN)[:MOST_DRAFTS],
     }
     return render(request, "intake/requests.html", context)
@@ -70,6 +73,7 @@ def status(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Htt
     context = {
         "operation": operation,
         "now": now,
+        "corrected": SimpleLazyObject(lambda: _corrected(operation)),
         "pace": pace,
         "may_phone": lambda: _may_phone(operation),
         "events": operation.events.select_related("actor"),
@@ -117,6 +121,12 @@ def _operation(access: Access, operation_id: uuid.UUID) -> Operation:
     return get_object_or_404(queries.operations(access), pk=operation_id)
 
 
+def _corrected(operation: Operation) -> dict[str, Any]:
+    """What the request says now, or nothing where that is what was submitted."""
+    now = operation.corrected_content if operation.action == Action.CREATE and operation.content else {}
+    return {} if now == operation.content else now
+
+
 def _may_phone(operation: Operation) -> bool:
     is_in_hand = operation.status.dispatch == Dispatch.RECEIVED or operation.phoned_at or operation.resubmission
     return operation.action == Action.CREATE and not is_in_hand
@@ -125,11 +135,12 @@ def _may_phone(operation: Operation) -> bool:
 def _report(access: Access, operation: Operation) -> dict[str, Any]:
     organization = access.organization
     category = organization.categories.filter(code=operation.category).first()
-    flagged = Draft.objects.filter(operation=operation).values_list("hazards", flat=True).first() or []
+    requests = lineage.back_from(operation)
+    flagged = Draft.objects.filter(operation__in=requests).values_list("hazards", flat=True).first() or []
     found = hazards.hazards_in(organization, operation.content.get("description", ""))
     return {
         "answers": attributes.readable(category, operation.content.get("attributes", {})),
-        "callers": operation.callers.all(),
+        "callers": Caller.objects.filter(operation__in=requests),
         "hazards": list(dict.fromkeys([*flagged, *found])),
         "instruction": hazards.instruction(organization),
     }

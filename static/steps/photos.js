@@ -1,4 +1,4 @@
-// Photos are added as soon as they are chosen, so that none is left behind when the request is submitted.
+// Photos are added as soon as they are chosen.
 document.getElementById("id_photos").addEventListener("change", ({ target }) => {
-  if (target.files.length) target.form.requestSubmit();
+  if (target.files.length) document.getElementById("add-photos").click();
 });

@@ -1,21 +1,28 @@
-"""axe, at WCAG 2.2 AA, on every page that is ours. Django's admin is not."""
+"""axe, at WCAG 2.2 AA, on every page that is ours. Django's admin is not. tests/steps has the corrections and withdrawals."""
 
 import uuid
+from urllib.parse import urlsplit
 
 from axe_playwright_python.sync_playwright import Axe
+from django.template.loader import render_to_string
 
 from intake.models import Category
+from portal.accounts import people
 from recovery import ledger
 from recovery.authority.models import Role
 from recovery.models import UnmatchedReceipt
+from review.audit import runs
+from tests.accounts.conftest import code_for
+from tests.desk import PASSWORD
+from tests.steps import acts
 
 AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
 PHONE, DESK = 320, 1280
 
 
-def faults_on(page):
+def faults_on(page, widths=(PHONE, DESK)):
     found = []
-    for width in (PHONE, DESK):
+    for width in widths:
         page.set_viewport_size({"width": width, "height": 800})
         for violation in Axe().run(page, options=AA).response["violations"]:
             found.append((page.url, width, violation["id"], [node["html"] for node in violation["nodes"]][:2]))
@@ -24,11 +31,12 @@ def faults_on(page):
     return found
 
 
-def faults_at(page, *paths):
+def faults_at(page, *paths, widths=(PHONE, DESK)):
     found = []
     for path in paths:
         assert page.goto(path).ok, path
-        found += faults_on(page)
+        assert page.url.endswith(path)
+        found += faults_on(page, widths)
     return found
 
 
@@ -81,4 +89,45 @@ def test_the_console(desk, visit):
         "/review/reports/",
         "/review/audit/",
     )
+    duplicated, _ = acts.duplicated(desk)
+    audit = runs.run(runs.request(access=desk.access(desk.reviewer), days=1))
+    found += faults_at(page, f"/review/audit/{audit.pk}/", f"/review/cases/{duplicated.pk}/withdraw-by-hand/")
+    assert not found, "\n".join(map(str, found))
+
+
+def test_the_account_pages(desk, visit):
+    """They have one column at any width, so a phone's is enough."""
+    page, found = visit(None, "/accounts/login/"), []
+
+    def look(*paths):
+        found.extend(faults_at(page, *(f"/accounts/{path}" for path in paths), widths=[PHONE]))
+
+    def send(leads_to, **typed):
+        for name, text in typed.items():
+            page.locator(f"[name={name}]").fill(text)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        assert leads_to in page.title()
+        found.extend(faults_on(page, [PHONE]))
+
+    send("Error: Sign in", login=desk.staff.username, password="wrong")
+    look("password/reset/", "password/reset/done/", "password/reset/key/done/", "inactive/")
+    page.goto(urlsplit(people.password_link(desk.staff)).path)
+    send("Error: Set your password", password1="short", password2="short")
+    page.goto("/accounts/login/?next=/accounts/")
+    send("Your account", login=desk.staff.username, password=PASSWORD)
+    look("reauthenticate/")
+    page.goto("/accounts/reauthenticate/?next=/accounts/tokens/new/")
+    send("Issue a token", password=PASSWORD)
+    page.locator("[name=scopes]").first.check()
+    send("Copy your token", name="Script")
+    look("password/change/", "2fa/totp/activate/")
+    send("Your recovery codes", code=code_for(page.locator("#key").inner_text()))
+    look("", "2fa/recovery-codes/generate/", "2fa/totp/deactivate/", "2fa/reauthenticate/", "logout/")
+    page.context.clear_cookies()
+    page.goto("/accounts/login/")
+    send("Sign In", login=desk.staff.username, password=PASSWORD)
+    for name in ("403_csrf.html", "500.html", "socialaccount/refused.html"):
+        page.set_content(render_to_string(name))
+        found.extend(faults_on(page, [PHONE]))
     assert not found, "\n".join(map(str, found))

@@ -9,6 +9,7 @@ from portal.demo import catalogue
 from recovery.models import Operation
 from tests.desk import FULL_CONTRACT, PASSWORD
 from tests.stack import PATIENCE
+from tests.steps.acts import picture
 
 WHAT = "What is wrong, and where?"
 
@@ -17,6 +18,10 @@ def sign_in(page, user):
     page.locator("[name=login]").fill(user.username)
     page.locator("[name=password]").fill(PASSWORD)
     page.keyboard.press("Enter")
+
+
+def photo(colour):
+    return {"name": f"{colour}.jpg", "mimeType": "image/jpeg", "buffer": picture(colour).read()}
 
 
 def saved(page):
@@ -49,7 +54,8 @@ def test_a_lost_reply_becomes_one_confirmed_request(stack, desk, page, settings)
     expect(page.locator(".timeline")).to_contain_text("The connection ended without a full reply.")
 
 
-def test_the_job_can_be_done_on_a_phone_without_javascript(desk, visit):
+def test_the_job_can_be_done_on_a_phone_without_javascript(desk, visit, settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path
     asset = desk.asset(street="Quince Lane")
     page = visit(desk.staff, java_script_enabled=False, viewport={"width": 360, "height": 640})
     page.get_by_label(WHAT).fill("It is dark here.")
@@ -58,9 +64,16 @@ def test_the_job_can_be_done_on_a_phone_without_javascript(desk, visit):
     page.get_by_role("radio", name=asset.reference).check()
     page.get_by_label("Category").select_option("streetlight")
     page.get_by_role("button", name="Check before sending").click()
+    page.get_by_label("Add photos").set_input_files(photo("red"))
+    page.get_by_role("button", name="Add the chosen photos").click()
+    expect(page.get_by_role("img", name="Photo 1")).to_be_visible()
+    page.get_by_label("Add photos").set_input_files(photo("blue"))  # and the button is forgotten
+    page.get_by_role("button", name="Submit request").click()
+    expect(page.get_by_text("Nothing was submitted yet")).to_be_visible()
     page.get_by_role("button", name="Submit request").click()
     expect(page.locator("#state")).to_have_text("Not sent yet")
-    assert Operation.objects.get().asset == asset.reference
+    request = Operation.objects.get(action="create")
+    assert (request.asset, request.steps.count()) == (asset.reference, 2)
 
 
 def test_suggestions_follow_the_typing_and_yield_to_the_clerk(desk, visit):

@@ -3,11 +3,12 @@
 import pytest
 
 from intake import speaking
-from intake.models import Caller
+from intake.models import Caller, Draft
 from recovery.authority.models import Role, Unit
 from recovery.errors import NotAllowedNow
 from tests.desk import FULL_CONTRACT, fresh
 from tests.pages.reading import poll, words
+from tests.steps import acts
 
 
 def status(client, operation):
@@ -65,6 +66,35 @@ def test_a_call_back_is_found_by_whatever_the_caller_remembers(desk, clerk):
         assert list(clerk.get("/requests/", {"q": text}).context["page"]) == [operation], text
     for text in ("%", "'; --", "x" * 3000):
         assert "Nothing matches" in words(clerk.get("/requests/", {"q": text}))
+
+
+def test_the_caller_the_place_and_a_hazard_follow_a_resubmission(desk, clerk):
+    place = {"asset": "", "address": "By the pond", "latitude": 52.2, "longitude": 0.12}
+    draft = acts.draft_with(desk, email="caller@example.org", **place)
+    Draft.objects.update(hazards=["Exposed wires"])
+    first = acts.submit(desk, draft)
+    desk.time.advance(2 * 86400)
+    second = desk.decide(desk.run(first), "resubmit").resubmission
+    page = words(status(clerk, second))
+    assert "Callers caller@example.org" in page
+    assert "emergency: exposed wires" in page
+    for text in ("pond", "caller@example.org"):
+        assert list(clerk.get("/requests/", {"q": text}).context["page"]) == [second, first]
+    for again in ({"address": "by the pond"}, {"latitude": 52.2001, "longitude": 0.12}):
+        check = clerk.get(f"/drafts/{acts.draft_with(desk, asset='', **again).pk}/check/")
+        assert [one.operation for one in check.context["earlier"]] == [second]
+
+
+def test_a_corrected_request_is_named_and_found_by_its_new_asset(desk, clerk):
+    request, asset = desk.settled(), desk.asset(street="Quay Lane")
+    page = status(clerk, request)
+    assert "As corrected" not in page.text
+    desk.run(acts.correct(desk, request, asset=asset.reference, category="pothole"))
+    news = words(poll(clerk, page))
+    assert news.startswith(f"Pothole, {asset.reference} Request")
+    assert "Where Quay Lane" in news
+    found = words(clerk.get("/requests/", {"q": "quay"}))
+    assert f"{request.reference} Pothole, {asset.reference} (corrected)" in found
 
 
 def test_another_units_request_is_not_shown(desk, clerk):

@@ -190,3 +190,18 @@ def test_a_case_that_is_being_looked_up_is_named_when_its_group_is_decided(desk,
     page = words(reviewer.post(url, {"decision": "confirm", "seen": seen_in(page)[0], "note": "Matches."}, follow=True))
     assert f"{case.reference} was left as it was" in page
     assert "is recorded" not in page
+
+
+def test_the_menu_marks_the_section_that_a_page_is_in(desk):
+    case, client = desk.case(), desk.browser(desk.person("both", Role.STAFF, Role.REVIEWER))
+    audit = client.post("/review/audit/", {"days": 1}).url
+    sections = {
+        "/": ["Report a problem"],
+        f"/drafts/{case.pk}/": ["Report a problem"],
+        f"/requests/{case.pk}/": ["Requests"],
+        f"/review/cases/{case.pk}/": ["Cases"],
+        "/review/providers/highways/sending/": ["Providers"],
+        audit: ["Audit"],
+        "/accounts/": [],
+    }
+    assert {path: re.findall(r'aria-current="\w+">([^<]+)', client.get(path).text) for path in sections} == sections
