@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from intake.imports import cells, names, plausibility, positions, references
 from intake.imports.columns import Columns, flag
-from intake.imports.coordinates import Point, kilometres
+from intake.imports.coordinates import Point, is_blank, kilometres
 from intake.imports.kinds import Kind, match_stored, settle_repeats
 from intake.imports.options import BadFile
 from intake.imports.report import Entry, Result, listed, plural, quote
@@ -38,8 +38,9 @@ class Assets(Kind):
     def read(self, columns: Columns) -> list[Entry]:
         self.columns, self.positions = columns, positions.Positions(columns, self.options)
         columns.recognize("street", names.STREET)
-        if all(any(map(cells.is_yes_or_no, columns.sample(name))) for name in columns.named(names.ACTIVE)):
-            columns.recognize("active", names.ACTIVE)  # "In service" can also be a date
+        columns.recognize("active", names.ACTIVE, fits=cells.is_no_date)  # "In service" can also be a date
+        if doubt := self.positions.doubt:  # said first, since it may be why no reference can be found
+            self.report.warnings.append(f"No position is set or changed. {doubt} In the command, use {doubt.flag}.")
         self._choose_reference()
         columns.recognize("description", names.DESCRIPTION)
         columns.chosen.setdefault("description", columns.named(names.DETAILS) or columns.named(names.NOTES))
@@ -68,7 +69,8 @@ class Assets(Kind):
                 entry.values[field] = cells.shortened(text, name=field, most=LONGEST[field], entry=entry)
         if self.positions.fields:
             point = self.positions.read(position, entry)
-            entry.values["latitude"], entry.values["longitude"] = point or (None, None)
+            if point or all(map(is_blank, position)):  # a position that is of no use does not erase a stored one
+                entry.values["latitude"], entry.values["longitude"] = point or (None, None)
             if self.options.reference_from_position:
                 entry.key = self._prefixed(references.at(point))
         if active:
@@ -80,11 +82,9 @@ class Assets(Kind):
     def _check_positions(self, entries: list[Entry]) -> None:
         placed = [(entry, point) for entry in entries if (point := _point(entry.values))]
         grid, notes = self.positions.grid, self.report.notes
-        if doubt := self.positions.doubt:
-            self.report.warnings.append(f"No position is set or changed. {doubt} The option is {doubt.flag}.")
-        elif not self.positions.fields:
+        if not (self.positions.fields or self.positions.doubt):
             notes.append("No column gives a position, so none is set or changed.")
-        elif len(placed) < len(entries):
+        elif self.positions.fields and len(placed) < len(entries):
             notes.append(f"There is no position in {plural(len(entries) - len(placed), 'row')}.")
         if grid:
             notes.append(f"Positions are converted from {grid.name}.")
@@ -93,6 +93,9 @@ class Assets(Kind):
         if placed:
             known = bool(self.options.axes) or self.positions.on_grid
             plausibility.check(placed, organization=self.organization, order_is_known=known, report=self.report)
+        for entry, _ in placed if self.options.reference_from_position else ():
+            if not _point(entry.values):  # once corrected, it would come back as a second asset
+                entry.reject(f"{entry.warning} No reference can be made from it.")
 
     def compare(self, entries: list[Entry]) -> None:
         rows = self.organization.assets.order_by().values("reference", *DEFAULTS)

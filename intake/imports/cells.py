@@ -50,11 +50,11 @@ def shortened(cell: str, *, name: str, most: int, entry: Entry) -> str:
     return cell[: most - 1] + "…"
 
 
-def is_yes_or_no(cell: str) -> bool:
-    return cell.lower() in _YES or cell.lower() in _NO
+def is_no_date(cell: str) -> bool:
+    return sum(map(str.isdigit, cell)) < 2
 
 
 def is_active(cell: str) -> bool:
-    if not is_yes_or_no(cell):
+    if cell.lower() not in _YES and cell.lower() not in _NO:
         raise BadRow(f"{quote(cell)} does not say whether it is active. Write yes or no.")
     return cell.lower() in _YES

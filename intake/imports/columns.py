@@ -1,6 +1,6 @@
 """Decides which column holds which field: as the person said, or else by its name."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, repeat
 
 from intake.imports import names
@@ -39,9 +39,15 @@ class Columns:
         exact = [name for name in found if names.key(name) in usual]
         return sorted(exact, key=lambda name: usual.index(names.key(name))) or found
 
-    def recognize(self, field: str, usual: Sequence[str], *, only: bool = False) -> None:
-        """Take the most usual name. With `only`, a second candidate that says something else is a refusal."""
-        if field in self.chosen or not (found := self.named(usual)):
+    def recognize(
+        self, field: str, usual: Sequence[str], *, only: bool = False, fits: Callable[[str], bool] = bool
+    ) -> None:
+        """Take the most usual name, of the columns with a value that `fits`.
+
+        With `only`, a second candidate that says something else is a refusal.
+        """
+        found = [name for name in self.named(usual) if any(map(fits, self.sample(name)))]
+        if field in self.chosen or not found:
             return
         rivals = [name for name in found if only or names.key(name) == names.key(found[0])]
         if len(rivals) > 1 and len({tuple(self.table.column(name)) for name in rivals}) > 1:

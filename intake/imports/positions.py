@@ -117,17 +117,17 @@ class Positions:
         if all(blank):
             return None
         if any(blank):
-            entry.warn(f"{quote(self.names[blank.index(True)])} is blank, so it has no position.")
+            entry.warn(f"{quote(self.names[blank.index(True)])} is blank, so this position is not used.")
             return None
         if not (pair := self._pair(cells)):
-            entry.warn("Its shape is not a single point, so it has no position.")
+            entry.warn("Its shape is not a single point, so it is not used.")
             return None
         if self.on_grid:
             x, y = coordinates.grid_units(pair[0], "easting"), coordinates.grid_units(pair[1], "northing")
         else:
             x, y = coordinates.degrees(pair[0], "longitude", "EW"), coordinates.degrees(pair[1], "latitude", "NS")
         if x == y and x in _PLACEHOLDERS:
-            entry.warn(f"{x:g}, {y:g} stands for “not known”, so it has no position.")
+            entry.warn(f"{x:g}, {y:g} stands for “not known”, so it is not used.")
             return None
         if not self.on_grid:
             for name, text, value, most in (("latitude", pair[1], y, 90), ("longitude", pair[0], x, 180)):

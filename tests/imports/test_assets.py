@@ -50,8 +50,11 @@ def test_a_mapping_programs_number_is_not_taken_beside_another_candidate(load, o
     assert f"“{other}” (2 different" in refusal
 
 
-def test_a_date_of_entering_service_is_not_read_as_yes_or_no(load):
+def test_a_date_of_entering_service_is_not_read_as_yes_or_no(load, council):
     assert load("id,In service\n1,2019-04-01\n").unused == ["In service"]
+    load("id,In service,Active\n1,2019-04-01,no\n")
+    assert not council.assets.get().is_active
+    assert "Write yes or no" in remarks(load("id,Active\n1,nein\n"))[2]
 
 
 def test_an_id_column_that_is_blank_throughout_is_named(load):

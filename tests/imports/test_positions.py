@@ -96,6 +96,20 @@ def test_one_doubtful_position_is_left_out_and_keeps_no_asset_out(load, council,
     assert assets(council)[3] == ("4", "", "", None, None)
 
 
+@pytest.mark.parametrize("cells", ["-2.304,53.404", "53.404,", "0,0"])
+def test_a_doubtful_position_erases_no_stored_one_and_makes_no_reference(load, council, cells):
+    load(f"{TOWN}4,53.404,-2.304\n")
+    assert load(f"{TOWN}4,{cells}\n").totals() == "0 new, 0 updated, 4 unchanged"
+    without_ids = f"lat,lon\n53.401,-2.301\n53.402,-2.302\n53.403,-2.303\n{cells}\n"
+    assert "1 bad row" in load(without_ids, reference_from_position=True).refusal
+
+
+def test_a_grid_is_named_as_a_cause_where_no_reference_can_be_found(load):
+    report = load("Easting,Northing,Notes\n651409,313177,By the gate\n")
+    assert "No column is clearly" in report.refusal
+    assert "are not degrees" in report.warnings[0]
+
+
 @pytest.mark.parametrize("cells", [",", "0,0", "NULL,NULL", "-9999,-9999"])
 def test_an_unknown_position_is_stored_as_none(load, council, cells):
     load(f"{TOWN}4,{cells}\n")
