@@ -7,6 +7,7 @@ from intake import drafts, reports
 from intake.agents import repeats
 from intake.agents.results import Earlier, Status
 from intake.models import Draft
+from intake.steps import flags
 from intake.suggestions import hazards
 from recovery.authority.access import Access
 from recovery.authority.models import Scope
@@ -45,14 +46,13 @@ def status(access: Access, found: Operation | Draft) -> Status:
 
 def _of_operation(access: Access, operation: Operation) -> Status:
     draft: Draft | None = getattr(operation, "draft", None)
-    description = operation.content.get("description", "")
     # A refusal or a cancellation can be contradicted by later evidence, and then nothing should be sent again.
     is_plain = not operation.held_reason and (
         operation.state not in (State.REJECTED, State.CANCELLED)
         or (operation.status.dispatch in (Dispatch.NOT_SENT, Dispatch.NOT_CREATED) and not operation.phoned_at)
     )
     return Status(
-        emergency=_emergency(access, description, draft),
+        emergency=_emergency(access, flags.hazards_of(operation)),
         state=operation.state,
         message=_our_words(operation),
         next_step=_NEXT_STEPS.get(State(operation.state), _WITH_A_PERSON) if is_plain else _WITH_A_PERSON,
@@ -66,7 +66,7 @@ def _of_operation(access: Access, operation: Operation) -> Status:
         category=operation.category,
         unit=operation.unit.code,
         address=operation.content.get("location", {}).get("address", ""),
-        description=description,
+        description=operation.content.get("description", ""),
         provider_said=operation.refusal or None,
     )
 
@@ -89,7 +89,7 @@ def _of_draft(access: Access, draft: Draft) -> Status:
     else:
         next_step = f"It waits for a person's approval. Do not draft it again. {approval(access, draft)}"
     return Status(
-        emergency=_emergency(access, draft.description, draft),
+        emergency=_emergency(access, [one.name for one in hazards.flag(access.organization, draft.description, draft)]),
         state="draft" if is_open else "discarded",
         message="A draft, not submitted" if is_open else "Discarded, never submitted",
         next_step=next_step,
@@ -119,8 +119,7 @@ def _obstacles(access: Access, draft: Draft) -> tuple[dict[str, str], Earlier | 
     return {}, Earlier(reference=found.reference, state=found.state, message=_our_words(found)) if found else None
 
 
-def _emergency(access: Access, description: str, draft: Draft | None) -> str | None:
-    names = [hazard.name for hazard in hazards.flag(access.organization, description, draft)]
+def _emergency(access: Access, names: list[str]) -> str | None:
     if not names:
         return None
     return f"{hazards.instruction(access.organization)} {'; '.join(names)}. A request here brings no urgent help."

@@ -41,7 +41,9 @@ def _may_be_same(report: Checked, operation: Operation) -> bool:
         return report.asset.reference == operation.asset
     here, there = report.content.get("location", {}), operation.content.get("location", {})
     shorter, longer = sorted((set(words(place.get("address", ""))) for place in (here, there)), key=len)
-    if shorter and shorter == longer:  # an agent may guess an address's position, and differently each time
+    is_part = bool(shorter and shorter <= longer)
+    # An agent may guess an address's position, and differently each time. A house's number pins an address down.
+    if is_part and (shorter == longer or any(word[0].isdigit() for word in shorter)):
         return True
     if "latitude" in here and "latitude" in there:
         east = (here["longitude"] - there["longitude"]) * math.cos(math.radians(here["latitude"]))
@@ -49,6 +51,6 @@ def _may_be_same(report: Checked, operation: Operation) -> bool:
     # One place can be put in many ways, so different words do not show that the places differ.
     return (
         report.category.code == operation.category
-        or bool(shorter and shorter <= longer)
+        or is_part
         or words(report.content["description"]) == words(operation.content.get("description", ""))
     )

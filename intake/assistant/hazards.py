@@ -19,6 +19,7 @@ MAX_GAP = 9
 SMALL_GAP = 4
 _SMALL_WORDS = frozenset(["down", "no", "off", "out", "over", "without"])
 _ALONG = re.compile(r"\b(?<!knocked )down(?= the (?:road|street|lane|hill)\b(?![ -]?(?:light|lamp)))", re.IGNORECASE)
+_NUMBER = re.compile(r"\bno\.? ?(?=\d)", re.IGNORECASE)  # "the drain cover at no. 12" is not "no cover"
 
 _FILLERS = frozenset(words("a an the of is are was were has have had been be it its some there theres"))
 _CLAUSE_END = re.compile(r"[!?;]|(?<=\w{4})\.\s")  # a short word before a full stop may be "Rd." or "no."
@@ -145,7 +146,7 @@ def _content(text: str) -> list[str]:
 def _places(text: str) -> dict[str, set[int]]:
     places: dict[str, set[int]] = defaultdict(set)
     start = 0
-    for sentence in _CLAUSE_END.split(_ALONG.sub("along", text)):
+    for sentence in _CLAUSE_END.split(_ALONG.sub("along", _NUMBER.sub("", text))):
         found = _content(sentence)
         for i, word in enumerate(found):
             places[_stem(word)].add(start + i)

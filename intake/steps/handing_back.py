@@ -6,7 +6,7 @@ import uuid
 from django.db import transaction
 
 from intake.models import Caller, Draft
-from intake.steps import lineage, photos
+from intake.steps import flags, lineage, photos
 from intake.steps.models import OpenCorrection
 from intake.steps.thawing import thawed
 from recovery.models import Operation
@@ -38,20 +38,18 @@ def hand_back(correction: Operation) -> None:
     if request is None or (correction.state, correction.failed_check) != (State.CANCELLED, Reason.NOTHING_CREATED):
         return
     report = thawed(request, request.corrected_content | correction.content)
-    earlier = lineage.back_from(request)
-    first = Draft.objects.filter(operation__in=earlier).first()
     draft, is_new = Draft.objects.get_or_create(
         pk=draft_id(correction),
         defaults={
             "organization": request.organization,
             "author": correction.author,
-            "hazards": first.hazards if first else [],
+            "hazards": flags.hazards_of(request),
             **report.values(),
         },
     )
     if not is_new:
         return
     photos.copy(request, draft)
-    if caller := Caller.objects.filter(operation__in=earlier).first():
+    if caller := Caller.objects.filter(operation__in=lineage.back_from(request)).first():
         caller.pk, caller.draft, caller.operation = None, draft, None
         caller.save(force_insert=True)

@@ -11,10 +11,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from intake import drafts
-from intake.steps import corrections, handing_back, images, photos
+from intake.steps import corrections, flags, handing_back, images, photos
 from intake.steps.forms import CorrectionForm
 from intake.steps.models import Photo
 from intake.steps.thawing import thawed
+from intake.suggestions import hazards
 from recovery import ledger, pages, queries, repairs
 from recovery.authority.access import Access
 from recovery.authority.models import Role
@@ -57,6 +58,9 @@ def correct(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Ht
                     {"separate_problem": f"{reported} Tick the box only if this is another problem."}
                 ) from None
             return _after_correction(request, result)
+    typed = hazards.hazards_in(access.organization, form["description"].value() or "")
+    context["hazards"] = list(dict.fromkeys(flags.hazards_of(operation) + typed))
+    context["instruction"] = hazards.instruction(access.organization)
     return render(request, "steps/correct.html", context | {"form": form})
 
 

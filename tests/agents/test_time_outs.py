@@ -42,6 +42,7 @@ TRIES = {
     "no asset": [
         {"description": "A pothole, mark-1", "address": "12 Acorn Lane", "latitude": 55.5, "longitude": 2.5},
         {"description": "It is dark, mark-1", "address": "12 Acorn Lane", "latitude": 55.51, "longitude": 2.5},
+        {"description": "A hole, mark-1", "address": "12 Acorn Lane, Exampleton", "latitude": 55.52, "longitude": 2.5},
         {"description": "Big pothole, mark-1", "address": "Acorn Ln, outside no. 12"},
         {"description": "It is dark, mark-1", "address": "12 acorn lane", "category": "streetlight"},
         {"description": "Pothole, mark-1", "latitude": 55.5, "longitude": 2.5},

@@ -51,6 +51,8 @@ def test_default_rules_match_as_people_speak(text, name):
         "the lamp post down the road is dim",
         "the street light is out at the bend and cars do not slow down",
         "lamp 14 outside the library on Mill Rd has been flickering all week",
+        "the drain cover outside no. 12 rattles",
+        "blocked gully grate at No 4",
         "she lives by the wire fence",
         "The cover is rusty. Sign missing too",
         "the cover rattles whenever buses pass by our house and one sign went missing",

@@ -2,9 +2,10 @@
 
 import pytest
 from django.db import DatabaseError, transaction
+from django.urls import reverse
 
 from intake.models import Caller, Draft
-from intake.steps import handing_back
+from intake.steps import flags, handing_back
 from recovery import ledger
 from recovery.authority.models import Grant, Role
 from recovery.errors import AlreadyReported, Forbidden, Invalid, KeyReused, NoAmendments, NotAllowedNow
@@ -306,3 +307,18 @@ def test_a_replaced_request_cannot_be_phoned_through(desk):
     second = acts.correct(desk, first)
     with pytest.raises(NotAllowedNow, match=second.reference):
         ledger.record_phone_report(access=desk.access(desk.staff), operation=first, note="Rang the depot.")
+
+
+@pytest.mark.parametrize("stage", ["unsent", "confirmed"])
+def test_a_correction_raises_a_hazard_flag_and_never_lowers_one(desk, stage):
+    request = desk.submit() if stage == "unsent" else desk.settled()
+    for words in ("It smells of gas.", "Bare wires.", "It is only dim."):
+        result = acts.correct(desk, request, description=words)
+        request = result if stage == "unsent" else desk.run(result).parent
+    assert set(flags.hazards_of(fresh(request))) == {"Smell of gas", "Exposed wires"}
+    assert "Phone the emergency line" in desk.browser(desk.staff).get(reverse("correct", args=[request.pk])).text
+
+
+def test_a_correction_that_is_handed_back_is_flagged_for_its_own_words(desk):
+    acts.correct(desk, desk.settled("invalid"), description="It smells of gas.")
+    assert Draft.objects.get().hazards == ["Smell of gas"]

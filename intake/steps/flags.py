@@ -1,0 +1,22 @@
+"""A request's hazards. A correction can raise a flag, and never lowers one."""
+
+from django.db.models import Q
+
+from intake.models import Draft
+from intake.steps import lineage
+from intake.suggestions import hazards
+from recovery.models import Operation
+from recovery.rules.states import Action
+
+
+def hazards_of(request: Operation) -> list[str]:
+    """From its draft, its corrections and the requests that it took the place of."""
+    requests = lineage.back_from(request)
+    drafted = Draft.objects.filter(operation__in=requests).values_list("hazards", flat=True)
+    worded = Operation.objects.filter(
+        Q(pk__in=[one.pk for one in requests]) | Q(parent__in=requests, action=Action.AMEND)
+    )
+    # No phrase reaches across a semicolon, so two wordings are never read as one.
+    text = "; ".join(one.content.get("description", "") for one in worded.select_related("payload"))
+    flagged = [name for names in drafted for name in names]
+    return list(dict.fromkeys(flagged + hazards.hazards_in(request.organization, text)))
