@@ -1,4 +1,4 @@
-"""gunicorn's settings for `streetdesk web`."""
+"""gunicorn's settings for `streetdesk web` and the demo."""
 
 wsgi_app = "portal.wsgi"
 worker_class = "gthread"

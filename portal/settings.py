@@ -1,32 +1,73 @@
 """Django's settings. Everything that differs between installations comes from the environment."""
 
+import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn, TypeVar
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
 
 from recovery.rules.contract import is_loopback
 
 django_stubs_ext.monkeypatch()  # lets annotations such as ModelAdmin[Grant] run
-env = environ.Env()
+T = TypeVar("T")
 
 
 def _stop(message: str) -> NoReturn:
     raise SystemExit(f"streetdesk: {message}")  # one line, whichever program is loading the settings
 
 
+def _text(name: str, default: str = "") -> str:
+    """An empty variable counts as unset, as environment files leave many so."""
+    return os.environ.get(name, "").strip() or default
+
+
 def _required(name: str, meaning: str) -> str:
-    return env.str(name, default="").strip() or _stop(f"{name} is not set. Set it to {meaning}.")
+    return _text(name) or _stop(f"{name} is not set. Set it to {meaning}.")
 
 
-def _number(name: str, default: int, least: int = 1) -> int:
-    value = env.str(name, default="").strip() or str(default)
-    if not value.isdecimal() or int(value) < least:
-        _stop(f"{name} must be a whole number, {least} or more. It is “{value}”.")
+def _number(name: str, default: int, least: int = 1, most: int = 10**9) -> int:
+    value = _text(name, str(default))
+    if not value.isdecimal() or not least <= int(value) <= most:
+        _stop(f"{name} must be a whole number from {least} to {most:,}. It is “{value}”.")
     return int(value)
+
+
+def _choice(name: str, default: str, choices: str) -> str:
+    value = _text(name, default).lower()
+    if value not in choices.split():
+        _stop(f"{name} must be one of: {', '.join(choices.split())}. It is “{value}”.")
+    return value
+
+
+def _parsed(name: str, parse: Callable[[str], T], meaning: str, default: str = "") -> T:
+    """Required unless it has a default. The message leaves the value out, since an address can hold a password."""
+    value = _text(name, default) or _required(name, meaning)
+    try:
+        return parse(value)
+    except (ValueError, LookupError, OSError, ImproperlyConfigured):
+        _stop(f"{name} cannot be read. Set it to {meaning}.")
+
+
+def _url(*schemes: str) -> Callable[[str], str]:
+    def check(value: str) -> str:
+        address = urlsplit(value)
+        if address.scheme not in schemes or address.port == 0:  # reading a port that is no number raises too
+            raise ValueError
+        return value
+
+    return check
+
+
+def _postgres(value: str) -> dict[str, Any]:
+    if not value.startswith(("postgresql://", "postgres://")):  # the library's own warning would quote the password
+        raise ValueError
+    return environ.Env.db_url_config(value)
 
 
 # A wheel carries templates/ and static/ inside this package; a checkout has them beside it.
@@ -34,39 +75,38 @@ _PACKAGE = Path(__file__).resolve().parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 # Streetdesk's own
-PUBLIC_URL = env.str("STREETDESK_URL", default="https://localhost").rstrip("/")
-SANDBOX_URL = env.str("STREETDESK_SANDBOX_URL", default="")
-ALREADY_REPORTED_DAYS = _number("STREETDESK_ALREADY_REPORTED_DAYS", 30, least=0)
-KEEP_EVIDENCE_DAYS = _number("STREETDESK_KEEP_EVIDENCE_DAYS", 90, least=0)
-KEEP_TEXT_DAYS = _number("STREETDESK_KEEP_TEXT_DAYS", 730, least=0)
-KEEP_CALLERS_DAYS = _number("STREETDESK_KEEP_CALLERS_DAYS", 180, least=0)
-REDIS_URL = _required("REDIS_URL", "the address of Redis, as in redis://:PASSWORD@HOST:6379/0")
-MEDIA_ROOT = env.str("STREETDESK_FILES", default=str(Path(env.str("STREETDESK_DIR", default=".")).resolve() / "files"))
+_CENTURY = 36_500
+PUBLIC_URL = _parsed("STREETDESK_URL", _url("https", "http"), "https://HOST", "https://localhost").rstrip("/")
+SANDBOX_URL = _text("STREETDESK_SANDBOX_URL")
+ALREADY_REPORTED_DAYS = _number("STREETDESK_ALREADY_REPORTED_DAYS", 30, least=0, most=_CENTURY)
+# Not 0, which could be meant as "for ever" as well as "at once".
+KEEP_EVIDENCE_DAYS = _number("STREETDESK_KEEP_EVIDENCE_DAYS", 90, most=_CENTURY)
+KEEP_TEXT_DAYS = _number("STREETDESK_KEEP_TEXT_DAYS", 730, most=_CENTURY)
+KEEP_CALLERS_DAYS = _number("STREETDESK_KEEP_CALLERS_DAYS", 180, most=_CENTURY)
+REDIS_URL = _parsed("REDIS_URL", _url("redis", "rediss"), "an address such as redis://:PASSWORD@HOST:6379/0")
+MEDIA_ROOT = _text("STREETDESK_FILES", str(Path(_text("STREETDESK_DIR", ".")).resolve() / "files"))
 
 # The assistant
-EMBEDDER = env.str("STREETDESK_EMBEDDER", default="")  # a folder, "off", or empty to download the usual model
-LLM_URL = env.str("STREETDESK_LLM_URL", default="")
-LLM_MODEL = env.str("STREETDESK_LLM_MODEL", default="")
-LLM_API_KEY = env.str("STREETDESK_LLM_API_KEY", default="")
-LLM_TIME_LIMIT = env.float("STREETDESK_LLM_TIME_LIMIT", default=8)
+EMBEDDER = _text("STREETDESK_EMBEDDER")  # a folder, "off", or empty to download the usual model
+LLM_URL = _text("STREETDESK_LLM_URL")
+LLM_MODEL = _text("STREETDESK_LLM_MODEL")
+LLM_API_KEY = _text("STREETDESK_LLM_API_KEY")
+LLM_TIME_LIMIT = _parsed("STREETDESK_LLM_TIME_LIMIT", float, "a number of seconds", "8")
 
 # E-mail. Without EMAIL_URL, alerts go to the log and callers get no confirmation.
-vars().update(env.email_url("EMAIL_URL", default="consolemail://"))
+_mail = "an address such as smtp+tls://USER:PASSWORD@HOST:587"
+vars().update(_parsed("EMAIL_URL", environ.Env.email_url_config, _mail, "consolemail://"))
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = env.str("STREETDESK_EMAIL_FROM", default=f"streetdesk@{urlsplit(PUBLIC_URL).hostname}")
+DEFAULT_FROM_EMAIL = _text("STREETDESK_EMAIL_FROM", f"streetdesk@{urlsplit(PUBLIC_URL).hostname}")
 
 # Security
 _address = urlsplit(PUBLIC_URL)
 _https = _address.scheme == "https"
-if (
-    not _address.hostname
-    or _address.path
-    or not (_https or (_address.scheme == "http" and is_loopback(_address.hostname)))
-):
+if not _address.hostname or _address.path or not (_https or is_loopback(_address.hostname)):
     _stop("STREETDESK_URL must be https://HOST, with no path. Only this machine's own address may use plain HTTP.")
 SECRET_KEY = _required("STREETDESK_SECRET_KEY", "50 or more random characters, as from `openssl rand -hex 32`")
-SECRET_KEY_FALLBACKS = env.str("STREETDESK_OTHER_SECRET_KEYS", default="").split()  # while the key is being changed
-METRICS_TOKENS = env.str("STREETDESK_METRICS_TOKEN", default="").split()
+SECRET_KEY_FALLBACKS = _text("STREETDESK_OTHER_SECRET_KEYS").split()  # while the key is being changed
+METRICS_TOKENS = _text("STREETDESK_METRICS_TOKEN").split()
 DEBUG = False
 ALLOWED_HOSTS = [_address.hostname, "localhost", "127.0.0.1"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
@@ -108,9 +148,7 @@ LOGOUT_REDIRECT_URL = "account_login"
 PASSWORD_RESET_TIMEOUT = 24 * 3600
 SESSION_COOKIE_AGE = _number("STREETDESK_SESSION_HOURS", 12) * 3600
 SESSION_IDLE_SECONDS = _number("STREETDESK_IDLE_MINUTES", 60) * 60
-SECOND_FACTOR = env.str("STREETDESK_SECOND_FACTOR", default="") or ("admins" if _https else "optional")
-if SECOND_FACTOR not in ("everyone", "admins", "optional"):
-    _stop("STREETDESK_SECOND_FACTOR must be everyone, admins or optional.")
+SECOND_FACTOR = _choice("STREETDESK_SECOND_FACTOR", "admins" if _https else "optional", "everyone admins optional")
 LOCK_OUT_MINUTES = 15
 # In PostgreSQL, so that a lock-out holds on every host and while Redis is away.
 CACHES = {
@@ -134,9 +172,9 @@ MFA_ADAPTER = "portal.accounts.second_factors.Adapter"
 MFA_ALLOW_UNVERIFIED_EMAIL = True
 MFA_TOTP_ISSUER = "Streetdesk"
 MFA_TOTP_TOLERANCE = 1  # a phone's clock may be half a minute out
-OIDC_ISSUER = env.str("STREETDESK_OIDC_ISSUER", default="").rstrip("/")
-OIDC_NAME = env.str("STREETDESK_OIDC_NAME", default="your work account")
-OIDC_TRUST_EMAIL = env.bool("STREETDESK_OIDC_TRUST_EMAIL", default=False)
+OIDC_ISSUER = _text("STREETDESK_OIDC_ISSUER").rstrip("/")
+OIDC_NAME = _text("STREETDESK_OIDC_NAME", "your work account")
+OIDC_TRUST_EMAIL = _choice("STREETDESK_OIDC_TRUST_EMAIL", "false", "true false") == "true"
 SOCIALACCOUNT_ADAPTER = "portal.accounts.single_sign_on.Adapter"
 SOCIALACCOUNT_LOGIN_ON_GET = True  # the content security policy lets no form lead to another site
 SOCIALACCOUNT_PROVIDERS = {}
@@ -225,12 +263,11 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True  # so there is no collectstatic step to forget
 LANGUAGE_CODE = "en-gb"
-TIME_ZONE = env.str("STREETDESK_TIME_ZONE", default="Europe/London")
+TIME_ZONE = _parsed("STREETDESK_TIME_ZONE", ZoneInfo, "a zone such as Europe/London", "Europe/London").key
 
 # PostgreSQL
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-_database = _required("DATABASE_URL", "the address of PostgreSQL, as in postgresql://USER:PASSWORD@HOST/streetdesk")
-DATABASES = {"default": env.db_url_config(_database)}
+DATABASES = {"default": _parsed("DATABASE_URL", _postgres, "an address such as postgresql://USER:PASSWORD@HOST/NAME")}
 DATABASES["default"]["CONN_HEALTH_CHECKS"] = True  # or a killed connection fails the next piece of work
 DATABASES["default"]["OPTIONS"] = {
     "connect_timeout": 5,
@@ -250,7 +287,7 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 0  # a full prefetch window stalls the threa
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_POOL = "threads"
 
-_level = env.str("STREETDESK_LOG_LEVEL", default="INFO").upper()
+_level = _choice("STREETDESK_LOG_LEVEL", "info", "debug info warning error").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -258,7 +295,7 @@ LOGGING = {
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
-        **{name: {"level": _level} for name in ["recovery.ledger", "recovery.authority", "portal.accounts"]},
+        **{name: {"level": _level} for name in ["portal", "recovery.authority", "recovery.ledger"]},
         "django": {"handlers": []},  # not its own handlers, which would print or e-mail whole requests
     },
 }

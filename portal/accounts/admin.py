@@ -85,6 +85,8 @@ class PersonAdmin(ScopedAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         # Whoever sets the e-mail address can reset the password.
         guarded = ["email"] if obj and not _may_act_as(request, obj) else []
+        # Nobody shuts themselves out: they may be the only one who could undo it.
+        guarded += ["is_active", "is_superuser"] if obj == request.user else []
         return ["roles", "signs_in_with", "last_login", *guarded]
 
     def get_inlines(self, request: HttpRequest, obj: Any = None) -> list[Any]:

@@ -10,6 +10,7 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from portal.accounts import people
@@ -49,7 +50,8 @@ def issue_token(request: HttpRequest, access: Access) -> HttpResponse:
     form = TokenForm(access, request.POST if request.method == "POST" else None)
     if form.is_valid():
         # No redirect: that would have to store the secret on the way.
-        return render(request, "account/token_issued.html", {"secret": form.issue(), "name": form.cleaned_data["name"]})
+        shown = {"secret": form.issue(), "name": form.cleaned_data["name"], "back": reverse("account")}
+        return render(request, "account/token_issued.html", shown)
     return render(request, "account/token_form.html", {"form": form})
 
 

@@ -8,6 +8,7 @@ from portal.doctor.findings import Finding, Level
 
 def examine() -> Iterator[Finding]:
     yield from installation.configuration()
+    yield from installation.files()
     yield from installation.mail()
     yield from installation.issuer()
     yield from servers.broker()

@@ -1,6 +1,8 @@
 """Settings, the services that they name, and whether each organization has the people that it needs."""
 
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 import requests
 from django.conf import settings
@@ -26,6 +28,18 @@ def configuration() -> Iterator[Finding]:
         yield fault("settings", problem.msg, problem.hint or "Correct it, and see that `check --deploy` is clean.")
     if not problems:
         yield ok("settings", f"Fit for {settings.PUBLIC_URL}.")
+
+
+def files() -> Iterator[Finding]:
+    folder = Path(settings.MEDIA_ROOT)
+    try:
+        # Or the folder that it will be made in, with the first photo.
+        tempfile.TemporaryFile(dir=next(path for path in (folder, *folder.parents) if path.exists())).close()
+    except OSError as error:
+        advice = "Give the folder to the user that Streetdesk runs as, or correct STREETDESK_FILES."
+        yield fault("photos", f"Cannot write to {folder}: {error.strerror}.", advice)
+    else:
+        yield ok("photos", f"{folder} can be written to.")
 
 
 def mail() -> Iterator[Finding]:

@@ -13,6 +13,8 @@ from portal.local import LocalError
 from portal.local.folder import Folder, disconnect, named_path
 
 REQUIRED = ("STREETDESK_SECRET_KEY", "DATABASE_URL", "REDIS_URL")
+# These serve the portal's address, check it, or put it in links.
+NEED_THE_ADDRESS = {"web", "scheduler", "setup", "unlock", "doctor"}
 # Enough for the settings to load, where nothing will connect.
 PLACEHOLDERS = {"STREETDESK_SECRET_KEY": "unused", "DATABASE_URL": "postgresql:///unused", "REDIS_URL": "redis://"}
 
@@ -27,7 +29,8 @@ def explain(arguments: list[str]) -> None:
 
 def run(arguments: list[str]) -> None:
     with ExitStack() as stack:
-        missing = [name for name in REQUIRED if not os.environ.get(name)]
+        required = [*REQUIRED, "STREETDESK_URL"] if arguments[0] in NEED_THE_ADDRESS else REQUIRED
+        missing = [name for name in required if not os.environ.get(name)]
         path = _state_folder()
         any_database_will_do = arguments[0] == "makemigrations" or arguments[:2] == ["provider", "verify"]
         if not path and missing and any_database_will_do:

@@ -29,13 +29,11 @@ WORKER = _module(
     "celery -A portal.celery worker --pool threads --concurrency 16"
     " --without-mingle --without-gossip --without-heartbeat"
 )
+GUNICORN = _module("gunicorn --config python:portal.gunicorn")
 
 
 def web(port: int) -> list[str]:
-    return _module(
-        f"gunicorn portal.wsgi --bind {HOST}:{port} --worker-class gthread --workers 2 --threads 8"
-        " --preload --graceful-timeout 2 --no-control-socket"
-    )
+    return [*GUNICORN, f"--bind={HOST}:{port}", "--workers=2", "--graceful-timeout=2"]
 
 
 def commands(folder: Folder) -> dict[str, list[str]]:

@@ -12,15 +12,13 @@ from intake.suggestions.models import Example, Run
 from portal.retention import copies, erasure
 from portal.retention.copies import Erased
 from recovery import clock
-from recovery.errors import Invalid, NotAllowedNow
+from recovery.errors import NotAllowedNow
 from recovery.ledger import erasing
 from recovery.models import Operation
 from recovery.restore import standing
 from recovery.rules.states import Action
 
 log = logging.getLogger(__name__)
-
-LONGEST = 36_500
 
 
 class Cutoffs(NamedTuple):
@@ -30,13 +28,8 @@ class Cutoffs(NamedTuple):
 
 
 def cutoffs() -> Cutoffs:
-    now, moments = clock.now(), []
-    for name in ("KEEP_EVIDENCE_DAYS", "KEEP_TEXT_DAYS", "KEEP_CALLERS_DAYS"):
-        days = getattr(settings, name)
-        if not 1 <= days <= LONGEST:  # 0 could be meant as "for ever" as well as "at once"
-            raise Invalid({name: f"STREETDESK_{name} must be between 1 and {LONGEST}. Nothing was erased."})
-        moments.append(now - timedelta(days=days))
-    evidence, text, callers = moments
+    now, periods = clock.now(), (settings.KEEP_EVIDENCE_DAYS, settings.KEEP_TEXT_DAYS, settings.KEEP_CALLERS_DAYS)
+    evidence, text, callers = (now - timedelta(days=days) for days in periods)
     return Cutoffs(max(evidence, text), text, callers)  # a raw reply can quote the text, so it never outlives it
 
 

@@ -6,7 +6,9 @@ from django.contrib import admin, messages
 from django.contrib.auth.models import Group
 from django.db import connection, transaction
 from django.db.models import DateTimeField, Model, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
 from django.utils import timezone
 
 from recovery.authority import delegation, tokens
@@ -44,18 +46,22 @@ class UnitAdmin(ScopedAdmin):
     list_filter = [BY_ORGANIZATION]
 
 
+def _check_codes(form: forms.BaseForm) -> None:
+    organization = form.cleaned_data.get("organization")
+    for name in ("units", "categories") if organization else ():
+        known = list(getattr(organization, name).values_list("code", flat=True))
+        if unknown := [code for code in form.cleaned_data.get(name) or [] if code not in known]:
+            form.add_error(name, f"Not known: {', '.join(unknown)}. The codes are: {', '.join(known[:50])}.")
+
+
 class GrantForm(forms.ModelForm[Grant]):
     request: HttpRequest
 
     def clean(self) -> dict[str, Any]:
         grant = self.cleaned_data
-        organization = grant.get("organization")
-        for name in ("units", "categories") if organization else ():
-            codes = grant.get(name) or []
-            known = list(getattr(organization, name).values_list("code", flat=True))
-            if unknown := [code for code in codes if code not in known]:
-                self.add_error(name, f"Not known: {', '.join(unknown)}. The codes are: {', '.join(known[:50])}.")
-            elif bool(codes) == bool(grant.get(f"all_{name}")) and name not in self.errors:
+        _check_codes(self)
+        for name in ("units", "categories"):
+            if bool(grant.get(name)) == bool(grant.get(f"all_{name}")) and name not in self.errors:
                 self.add_error(name, f"Either list the codes of some {name} or tick “All {name}”, and not both.")
         if not self.errors and grant["is_active"]:
             terms = {name: value for name, value in grant.items() if name in _TERMS}
@@ -125,6 +131,7 @@ class TokenForm(forms.ModelForm[Token]):
     def clean(self) -> dict[str, Any]:
         token = self.cleaned_data
         if not self.errors and token.get("is_active"):
+            _check_codes(self)
             grants = token["user"].grants.filter(organization=token["organization"], is_active=True)
             if not delegation.holds(self.request, grants):
                 raise forms.ValidationError(
@@ -153,7 +160,13 @@ class TokenAdmin(ScopedAdmin):
 
     def save_model(self, request: HttpRequest, obj: Token, form: TokenForm, change: bool) -> None:
         if not change:
-            secret = tokens.new_secret()
-            obj.digest = tokens.digest(secret)
-            self.message_user(request, f"Copy the token now. It is not shown again: {secret}", messages.WARNING)
-        obj.save()
+            vars(obj)["secret"] = tokens.save_new(obj, by=request.user.get_username())
+        elif obj.is_active:
+            obj.save(update_fields=form.changed_data)  # not is_active, which its holder may just have unticked
+        else:
+            tokens.revoke(obj, by=request.user.get_username())
+
+    def response_add(self, request: HttpRequest, obj: Token, post_url_continue: str | None = None) -> HttpResponse:
+        """A page of its own: a message would pass through the session, and so through the database."""
+        back = reverse("admin:authority_token_changelist")
+        return render(request, "account/token_issued.html", {"secret": vars(obj)["secret"], "name": obj, "back": back})

@@ -26,16 +26,22 @@ def digest(secret: str) -> str:
 
 
 def issue(**fields: Any) -> str:
-    """Makes a token, and returns its secret, which nothing can recover later."""
+    token = Token(**fields)
+    return save_new(token, by=token.user.username)
+
+
+def save_new(token: Token, *, by: str) -> str:
+    """Returns its secret, which nothing can recover later."""
     secret = new_secret()
-    token = Token.objects.create(digest=digest(secret), **fields)
-    log.info("A token was issued", extra={"token_id": token.pk, "user": token.user.username})
+    token.digest = digest(secret)
+    token.save()
+    log.info("A token was issued", extra={"token_id": token.pk, "user": token.user.username, "by": by})
     return secret
 
 
 def revoke(token: Token, *, by: str) -> None:
     Token.objects.filter(pk=token.pk).update(is_active=False)
-    log.info("A token was revoked", extra={"token_id": token.pk, "user": by})
+    log.info("A token was revoked", extra={"token_id": token.pk, "user": token.user.username, "by": by})
 
 
 def current() -> QuerySet[Token]:

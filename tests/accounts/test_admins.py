@@ -154,6 +154,11 @@ def test_someone_shared_with_another_organization_or_a_superuser_is_out_of_reach
     assert other_desk.organization.name not in console.get(f"{PEOPLE}{desk.staff.pk}/change/").text
 
 
+def test_the_only_superuser_cannot_shut_themselves_out(admin_client, admin_user):
+    edit(admin_client, admin_user, first_name="Changed", is_active="", is_superuser="")
+    assert User.objects.filter(first_name="Changed", is_active=True, is_superuser=True).exists()
+
+
 def test_a_revoked_token_stays_revoked(desk, console):
     desk.token(desk.staff, is_active=False)
     assert console.post(f"{TOKENS}{Token.objects.get().pk}/change/", {"is_active": "on"}).status_code == 403

@@ -89,12 +89,20 @@ def test_a_grant_that_would_not_mean_what_it_says_is_refused(desk, manager, chan
     assert message in manager.post(address(Grant, "add"), grant_form(desk, **changes)).text
 
 
-def test_a_new_token_is_shown_once_and_works(desk, manager):
+def test_a_new_token_is_shown_once_and_works(desk, manager, caplog):
     form = {"user": desk.staff.pk, "organization": desk.organization.pk, "name": "Contact centre", "scopes": ["read"]}
     form |= {"requests_per_minute": 60, "expires_at": "2099-01-01T00:00", "is_active": "on"}
-    [secret] = re.findall(r"sdk_[\w-]+", manager.post(address(Token, "add"), form, follow=True).text)
+    assert "Not known: prks" in manager.post(address(Token, "add"), form | {"units": "prks"}).text
+    # In the reply itself. After a redirect it would have been stored on the way.
+    [secret] = re.findall(r"sdk_[\w-]+", manager.post(address(Token, "add"), form).text)
     assert desk.api("GET", "/categories", token=secret).status_code == 200
-    assert secret not in manager.get(address(Token, "change", Token.objects.get().pk)).text
+    change = address(Token, "change", Token.objects.get().pk)
+    assert secret not in manager.get(change).text
+    manager.post(change, form | {"requests_per_minute": 61})
+    assert Token.objects.get().requests_per_minute == 61
+    manager.post(change, form | {"is_active": ""})
+    assert desk.api("GET", "/categories", token=secret).status_code == 401
+    assert [line for line in caplog.messages if "token" in line] == ["A token was issued", "A token was revoked"]
 
 
 def test_without_the_admin_role_nothing_opens(desk):

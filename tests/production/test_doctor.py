@@ -76,6 +76,12 @@ def test_a_fence_and_an_organization_with_no_reviewer(desk):
     assert list(faults()) == ["fence", "organization demo"]
 
 
+def test_a_folder_for_photos_that_cannot_be_made(settings, tmp_path):
+    (tmp_path / "a file").touch()
+    settings.MEDIA_ROOT = tmp_path / "a file/files"
+    assert "STREETDESK_FILES" in faults()["photos"]
+
+
 def test_a_mail_server_and_an_issuer_that_do_not_answer(settings):
     settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
     settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()

@@ -47,7 +47,15 @@ def run(environment, tmp_path):
         ("STREETDESK_SECRET_KEY", ""),
         ("DATABASE_URL", " "),
         ("STREETDESK_URL", f"http://{HOST}"),
+        ("STREETDESK_URL", f"https://{HOST}:port"),
+        ("DATABASE_URL", "host=db password=hidden-password"),
+        ("DATABASE_URL", "postgresql://streetdesk:hidden-password/with-a-slash@db/streetdesk"),
+        ("REDIS_URL", "localhost:6379"),
+        ("EMAIL_URL", "mail.example.org"),
         ("STREETDESK_IDLE_MINUTES", "an hour"),
+        ("STREETDESK_KEEP_CALLERS_DAYS", "0"),
+        ("STREETDESK_TIME_ZONE", "London"),
+        ("STREETDESK_LOG_LEVEL", "verbose"),
         ("STREETDESK_OIDC_ISSUER", "http://login.example.org"),
     ],
 )
@@ -55,6 +63,18 @@ def test_a_missing_or_unsafe_setting_stops_any_program_with_one_line(run, name, 
     result = run(program=[sys.executable, "-c", "import portal.settings"], **{name: value})
     assert result.returncode == 1
     assert re.fullmatch(f"streetdesk: {name} .*\n", result.stdout)
+    assert "hidden-password" not in result.stdout
+
+
+def test_an_empty_setting_is_unset_and_a_dollar_is_only_a_character(run):
+    show = "from portal.settings import *; print(SECRET_KEY, TIME_ZONE, EMAIL_BACKEND)"
+    result = run(program=[sys.executable, "-c", show], STREETDESK_SECRET_KEY="$x", STREETDESK_TIME_ZONE="", EMAIL_URL="")
+    assert result.stdout == "$x Europe/London django.core.mail.backends.console.EmailBackend\n"
+
+
+def test_setup_prints_no_link_to_an_address_that_nobody_gave(run):
+    result = run("setup", "--org=north", "--name=North", "--admin=first", "--email=a@example.org", STREETDESK_URL="")
+    assert (result.returncode, "Set STREETDESK_URL" in result.stdout) == (1, True)
 
 
 def test_the_web_server_refuses_a_weak_secret_key(run):

@@ -158,21 +158,18 @@ def test_nothing_unsettled_or_held_is_purged(desk, retention):
     assert UnmatchedReceipt.objects.get().body is None
 
 
-def test_nothing_expires_while_fenced_or_under_a_senseless_period(desk, retention, settings):
+def test_nothing_expires_while_fenced(desk, retention, caplog):
     operation = desk.settled()
     desk.time.advance(31 * DAY)
     fence("raise")
     periods.apply_retention()
     with pytest.raises(CommandError, match="fenced"):
         retention("run")
-    fence("lift")
-    settings.KEEP_TEXT_DAYS = 0
-    with pytest.raises(CommandError, match="STREETDESK_KEEP_TEXT_DAYS must be between"):
-        retention("run")
     assert fresh(operation).body
 
-    settings.KEEP_TEXT_DAYS = 30
+    fence("lift")
     periods.apply_retention()
+    assert "Retention erased" in caplog.text
     assert fresh(operation).body is None
 
 

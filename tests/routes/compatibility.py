@@ -102,4 +102,6 @@ if __name__ == "__main__":
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.typing_settings"
     django.setup()
+    if breaks := "\n".join(breaking_changes(json.loads(PROMISED.read_text()), current())):
+        raise SystemExit(f"Nothing was recorded, as this would break a client:\n{breaks}")
     PROMISED.write_text(json.dumps(current(), indent=1, sort_keys=True) + "\n")

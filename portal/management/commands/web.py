@@ -1,10 +1,11 @@
 import os
-import sys
 from typing import Any
 
 from django.conf import settings
 from django.core import checks
 from django.core.management import BaseCommand, CommandError, CommandParser
+
+from portal.local.processes import GUNICORN
 
 
 class Command(BaseCommand):
@@ -16,10 +17,8 @@ class Command(BaseCommand):
         parser.add_argument("--processes", type=int, default=2, metavar="N", help="of 8 threads; default: %(default)s")
 
     def handle(self, *args: Any, bind: str, processes: int, **options: Any) -> None:
-        if not os.environ.get("STREETDESK_URL"):
-            raise CommandError("STREETDESK_URL is not set. Set it to the address that staff use, as in https://HOST.")
         if processes < 1:
             raise CommandError("--processes must be 1 or more.")
         self.check(include_deployment_checks=settings.PUBLIC_URL.startswith("https://"), fail_level=checks.WARNING)
-        gunicorn = ["gunicorn", "--config", "python:portal.gunicorn", "--bind", bind, "--workers", str(processes)]
-        os.execv(sys.executable, [sys.executable, "-m", *gunicorn])  # so that signals reach gunicorn itself
+        command = [*GUNICORN, "--bind", bind, "--workers", str(processes)]
+        os.execv(command[0], command)  # so that signals reach gunicorn itself
