@@ -9,7 +9,7 @@ from recovery.ledger.weighing import RequestIds, is_news, judge, weigh
 from recovery.models import Evidence, Operation, Provider, Source
 from recovery.rules.outcomes import Outcome, Receipt, Result
 from recovery.rules.reasons import Reason
-from recovery.rules.states import State
+from recovery.rules.states import ENDED_UNCONFIRMED
 
 
 def take_records(*, operation: Operation, result: Result, ours: Receipt) -> tuple[Operation, Result, bool]:
@@ -57,7 +57,7 @@ def hold_as_missing(*, operation: Operation) -> bool:
 
 def said_to_be_absent(operation: Operation) -> bool:
     """Whether staff were told that it was not sent or not created, or that the question is closed."""
-    return operation.state in (State.REJECTED, State.CANCELLED, State.CLOSED) or not operation.may_have_landed
+    return operation.state in ENDED_UNCONFIRMED or not operation.may_have_landed
 
 
 def _is_attached(provider: Provider, receipt: Receipt) -> bool:

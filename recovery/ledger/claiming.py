@@ -82,13 +82,17 @@ def _approvers(operation: Operation) -> list[int]:
     return [operation.submitter_id, operation.author_id] if both else [operation.submitter_id]
 
 
-def _granted(operation: Operation, person: int, grants: list[Grant]) -> bool:
-    # A correction that changes the category acts on the request under both.
+def _categories(operation: Operation) -> list[str]:
+    """A correction that changes the category acts on the request under both."""
     changed = operation.action == Action.AMEND and operation.parent
-    categories = [operation.category, changed.category] if changed else [operation.category]
+    return [operation.category, changed.category] if changed else [operation.category]
+
+
+def _granted(operation: Operation, person: int, grants: list[Grant]) -> bool:
     whose = (person, operation.organization_id, operation.role)
     held = [grant for grant in grants if (grant.user_id, grant.organization_id, grant.role) == whose]
-    return all(any(grant.covers(unit=operation.unit.code, category=one) for grant in held) for one in categories)
+    unit = operation.unit.code
+    return all(any(grant.covers(unit=unit, category=one) for grant in held) for one in _categories(operation))
 
 
 def _token_allows(operation: Operation, tokens: dict[int, Token]) -> bool:
@@ -97,7 +101,7 @@ def _token_allows(operation: Operation, tokens: dict[int, Token]) -> bool:
     token = tokens.get(operation.token_id)
     if token is None or (Scope.SUBMIT if operation.role == Role.STAFF else Scope.REVIEW) not in token.scopes:
         return False
-    return token.covers(unit=operation.unit.code, category=operation.category)
+    return all(token.covers(unit=operation.unit.code, category=one) for one in _categories(operation))
 
 
 def _advance(entry: Entry, *, permitted: bool) -> Call | None:

@@ -16,7 +16,7 @@ from recovery.rules import payload
 from recovery.rules.breaker import Breaker
 from recovery.rules.outcomes import Effect, Outcome, Receipt, Result, effect_of_receipt, effect_of_silence
 from recovery.rules.reasons import Reason
-from recovery.rules.states import Action, ConfirmedBy, State
+from recovery.rules.states import ENDED_UNCONFIRMED, Action, ConfirmedBy, State
 
 
 @prepared.Query
@@ -42,6 +42,11 @@ class RequestIds:
 
 def judge(operation: Operation, result: Result, request_ids: RequestIds) -> Result:
     """A receipt counts only if it matches. Any other is a conflict."""
+    unnumbered = result.reason in (Reason.TOKEN, Reason.TOKEN_PENDING) and not operation.provider_token
+    if unnumbered and operation.state in ENDED_UNCONFIRMED:
+        # Nothing will follow this token to its number, yet it disproves the ending as a receipt would.
+        ours = Receipt(None, str(operation.id), operation.organization.slug, operation.payload_sha256)
+        return replace(result, outcome=Outcome.RECEIPT, reason=Reason.RECEIPT, receipts=(ours,))
     for receipt in result.receipts:
         if not receipt.matches(
             operation_id=str(operation.id),
@@ -71,7 +76,7 @@ def weigh(entry: Entry, result: Result, *, source: Source, attempt: Attempt | No
     """Keep a judged result as evidence. Only the reply to the current write can prove that nothing was created."""
     operation, effect = entry.operation, Effect()
     _attach(entry, result, source, attempt)
-    if result.outcome == Outcome.TOKEN and not operation.provider_token:
+    if result.token and not operation.provider_token:
         operation.provider_token, operation.provider_token_at = result.token, entry.batch.now
 
     if result.outcome == Outcome.RECEIPT:

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from recovery.rules.facts import Facts
 from recovery.rules.reasons import Explained, Reason
-from recovery.rules.states import Action, ClosedAs, State
+from recovery.rules.states import Action, State
 
 
 class Decision(StrEnum):
@@ -123,8 +123,8 @@ def _to_resubmit(facts: Facts, now: datetime) -> Objection | None:
         if facts.may_have_landed and not facts.absence_proven:
             return Objection.ABSENCE_UNPROVEN
         return Objection.LEASE_LIVE if _lease_live(facts, now) else None
-    never_created = facts.state == State.CANCELLED or facts.closed_as in (ClosedAs.PROVEN_ABSENT, ClosedAs.NOT_CREATED)
-    return None if never_created else Objection.NOT_RESUBMITTABLE
+    # What the service refused, it would refuse again.
+    return None if facts.nothing_created and facts.state != State.REJECTED else Objection.NOT_RESUBMITTABLE
 
 
 def _lease_live(facts: Facts, now: datetime) -> bool:

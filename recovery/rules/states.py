@@ -14,6 +14,7 @@ class State(StrEnum):
 
 UNSETTLED = (State.READY, State.DISPATCHED, State.OUTCOME_UNKNOWN, State.NEEDS_REVIEW)
 FINAL = (State.CONFIRMED, State.REJECTED, State.CANCELLED, State.CLOSED)
+ENDED_UNCONFIRMED = (State.REJECTED, State.CANCELLED, State.CLOSED)
 
 
 class Action(StrEnum):

@@ -165,7 +165,9 @@ class World:
         ledger.record(self.desk.provider_id, [(errand.call, errand.result)])
         if first_time:
             errand.recorded_at = recorded_at
-            story.has_token |= bool(errand.result.token)
+            if errand.result.token and not story.has_token:
+                story.has_token = True
+                story.must_be_held |= before.state == "closed" and not story.told_of
             self._hear(story, before, errand.result.receipts)
 
     def kill(self, errand):

@@ -14,15 +14,22 @@ TESTS = [
     "tests/rules",
     "tests/mutants",
     "tests/ledger",
+    "tests/audit/test_intake_v1.py",
+    "tests/authority/test_grants.py",
     "tests/authority/test_revocation.py",
     "tests/authority/test_tokens.py",
     "tests/providers/test_capabilities.py",
     "tests/steps/test_corrections.py",
+    "tests/steps/test_email.py",
     "tests/steps/test_lost_replies.py",
     "tests/steps/test_photos.py",
+    "tests/steps/test_restores.py",
     "tests/steps/test_withdrawals.py",
     "tests/restore/test_fence.py",
+    "tests/restore/test_retention.py",
     "--ignore=tests/ledger/test_transport.py",  # it waits out real time-outs
+    "--ignore=tests/ledger/test_any_order.py",  # these run long histories
+    "--deselect=tests/ledger/test_outages.py::test_a_two_hour_outage",
 ]
 
 

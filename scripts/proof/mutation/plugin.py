@@ -21,7 +21,6 @@ from django.db import connection
 from scripts.proof.mutation.mutants import Mutant, mutants_of
 
 KEPT = Path(".pytest_cache/mutation")
-OWN_TESTS = "tests/mutants/"  # written for survivors, so always tried
 # These use other processes or other connections, and so would not run the mutant, or would keep its rows.
 UNUSABLE = {"transactional_db", "stack", "live_server", "playwright"}
 
@@ -55,7 +54,7 @@ class Mutating:
         if session.testsfailed:
             raise session.Interrupted("The tests could not be collected.")
         self.say = session.config.get_terminal_writer().line
-        self.items = {item.nodeid: item for item in session.items if _is_usable(item)}
+        self.items: dict[str, Any] = {item.nodeid: item for item in session.items if _is_usable(item)}
         signal.signal(signal.SIGVTALRM, lambda *_: pytest.fail("It does not end."))
         self.trace([test for test in self.items if test not in self.traces])
         for path in self.chosen:
@@ -103,7 +102,7 @@ class Mutating:
         with mutant.applied():
             for test in [test for test in self.tests_for(mutant) if test not in passed]:
                 spent = sum(self.traces.get(one, {}).get("seconds", 0) for one in passed)
-                if spent > self.seconds and OWN_TESTS not in test:
+                if spent > self.seconds and not self.guards(test, mutant):
                     continue
                 if not self.passes(test, seconds=3 + 3 * self.traces[test]["seconds"]):
                     self.kills[mutant.function][test] += 1
@@ -119,7 +118,11 @@ class Mutating:
             if any(line in mutant.lines for line in ran):
                 ways[frozenset(ran), test.partition("::")[0]].append(test)
         in_turn = [test for row in itertools.zip_longest(*ways.values()) for test in row if test]
-        return sorted(in_turn, key=lambda test: (-self.kills[mutant.function][test], OWN_TESTS not in test))
+        return sorted(in_turn, key=lambda test: (-self.kills[mutant.function][test], not self.guards(test, mutant)))
+
+    def guards(self, test: str, mutant: Mutant) -> bool:
+        """A test file can name the source files that it was written for. It is tried on those whatever the time."""
+        return mutant.path.stem in getattr(self.items[test].module, "GUARDS", ())
 
     def passes(self, test: str, *, seconds: float) -> bool:
         """The limit is on processor time, so that a busy machine kills no mutant."""
