@@ -1,4 +1,4 @@
-"""axe, at WCAG 2.2 AA, on every page that is ours. Django's admin is not. tests/steps has the corrections and withdrawals."""
+"""axe, at WCAG 2.2 AA, on our pages, but not on Django's admin. tests/steps has corrections and withdrawals."""
 
 import uuid
 from urllib.parse import urlsplit

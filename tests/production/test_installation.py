@@ -68,7 +68,9 @@ def test_a_missing_or_unsafe_setting_stops_any_program_with_one_line(run, name, 
 
 def test_an_empty_setting_is_unset_and_a_dollar_is_only_a_character(run):
     show = "from portal.settings import *; print(SECRET_KEY, TIME_ZONE, EMAIL_BACKEND)"
-    result = run(program=[sys.executable, "-c", show], STREETDESK_SECRET_KEY="$x", STREETDESK_TIME_ZONE="", EMAIL_URL="")
+    result = run(
+        program=[sys.executable, "-c", show], STREETDESK_SECRET_KEY="$x", STREETDESK_TIME_ZONE="", EMAIL_URL=""
+    )
     assert result.stdout == "$x Europe/London django.core.mail.backends.console.EmailBackend\n"
 
 
