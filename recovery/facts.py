@@ -31,7 +31,8 @@ def facts_of(operation: Operation, attempts: Iterable[Attempt], switches: Switch
         held=bool(operation.held_reason),
         closed_as=ClosedAs(operation.closed_as) if operation.closed_as else None,
         jitter=operation.id.int % 1000 / 1000,
-        original_exists=_has_surfaced(operation.original),
+        original_exists=operation.surfaced_original is not None,
+        receipt_is_anothers=_receipt_is_anothers(operation),
         action=Action(operation.action),
         waiting=operation.waiting,
         versioned=operation.target_version is not None,
@@ -41,9 +42,9 @@ def facts_of(operation: Operation, attempts: Iterable[Attempt], switches: Switch
     )
 
 
-def _has_surfaced(original: Operation | None) -> bool:
-    """Late evidence can show that an operation which was given up, and repeated, was created after all."""
-    if original is None:
+def _receipt_is_anothers(operation: Operation) -> bool:
+    ids = operation.receipt_ids
+    if not ids or (operation.state, operation.action) != (State.NEEDS_REVIEW, Action.CREATE):
         return False
-    found = original.receipt_arrived or original.conflict_arrived or bool(original.provider_token)
-    return found or _has_surfaced(original.original)
+    requests = Operation.objects.filter(provider=operation.provider_id, action=Action.CREATE).exclude(request_id="")
+    return requests.filter(request_id__in=ids).count() == len(ids)

@@ -116,7 +116,9 @@ class _Compiled:
     def __init__(self, queryset: QuerySet[Any]) -> None:
         self._compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         # Constants go into the text, where the planner can match them with a partial index.
-        self.sql: str = self._compiler.connection.ops.compose_sql(*self._compiler.as_sql())
+        sql, constants = self._compiler.as_sql()
+        constants = [one.replace("%", "%%") if isinstance(one, str) else one for one in constants]  # not placeholders
+        self.sql: str = self._compiler.connection.ops.compose_sql(sql, constants)
         columns = [column for column, _, _ in self._compiler.select]
         self.width, self._converters = len(columns), self._compiler.get_converters(columns)
         self._read = _reader(self._compiler.klass_info, columns)

@@ -45,7 +45,11 @@ def cases(access: Access) -> QuerySet[Operation]:
 
 def unmatched_receipts(access: Access) -> QuerySet[UnmatchedReceipt]:
     access.require(Role.REVIEWER, Scope.REVIEW)
-    ours = Q(organization=access.organization) | Q(organization=None, provider__in=access.organization.providers.all())
+    return unmatched_receipts_of(access.organization)
+
+
+def unmatched_receipts_of(organization: Organization) -> QuerySet[UnmatchedReceipt]:
+    ours = Q(organization=organization) | Q(organization=None, provider__in=organization.providers.all())
     return UnmatchedReceipt.objects.filter(ours, acknowledged_at=None)
 
 

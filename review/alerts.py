@@ -47,6 +47,7 @@ def send_due() -> None:
         alerts.outages()
         alerts.turned_away()
         alerts.overdue_cases()
+        alerts.overdue_receipts()
         alerts.backlog()
         alerts.settled_cases()
         if silence is not None and silence < WORKER_SILENCE:
@@ -93,6 +94,12 @@ class Alerts:
             for person in reviewers or admins:  # with nobody who can decide it, an admin must appoint someone
                 letters[person].append(case)
         self._send("overdue", [(person, {"cases": theirs}) for person, theirs in letters.items()])
+
+    def overdue_receipts(self) -> None:
+        deadline = self.now - self.organization.review_deadline
+        late = queries.unmatched_receipts_of(self.organization).filter(created_at__lte=deadline).defer("body")
+        if receipts := self._news("unmatched", {str(receipt.pk): receipt for receipt in late}):
+            self._send("unmatched", [(person, {"receipts": receipts}) for person in self._duty()])
 
     def backlog(self) -> None:
         size = queries.unresolved(self.organization.operations.all()).count()

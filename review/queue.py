@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Case, CharField, Count, F, IntegerField, Q, QuerySet, When
+from django.db.models import Case, CharField, Count, Exists, F, IntegerField, OuterRef, Q, QuerySet, When
 from django.db.models.functions import Coalesce
 
 from recovery import queries
 from recovery.authority.access import Access, covered_by
 from recovery.authority.models import Organization
-from recovery.models import Operation, Outage
+from recovery.models import Evidence, Operation, Outage
 from review.casework import reviewing_grants
 
 DUTY = "duty"
@@ -87,7 +87,8 @@ class Queue:
 
 
 def _mentions(text: str) -> Q:
-    found = Q(reference=queries.as_reference(text))
+    on_a_receipt = Exists(Evidence.objects.filter(operation=OuterRef("pk"), request_id__icontains=text))
+    found = Q(reference=queries.as_reference(text)) | Q(on_a_receipt, conflict_arrived=True)
     for field in ("reference", "id", "asset", "request_id", "receipt_ids", "provider_token"):
         found |= Q(**{f"{field}__icontains": text})
     return found

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from intake import attributes, callbacks, drafts, speaking
 from intake.forms import PhoneForm
 from intake.models import Caller, Draft
-from intake.steps import lineage
+from intake.steps import flags, lineage
 from intake.suggestions import hazards
 from recovery import clock, ledger, pages, queries
 from recovery.authority.access import Access
@@ -129,18 +129,15 @@ def _corrected(operation: Operation) -> dict[str, Any]:
 
 def _may_phone(operation: Operation) -> bool:
     is_in_hand = operation.status.dispatch == Dispatch.RECEIVED or operation.phoned_at or operation.resubmission
-    return operation.action == Action.CREATE and not is_in_hand
+    return operation.action == Action.CREATE and not is_in_hand and not operation.surfaced_original
 
 
 def _report(access: Access, operation: Operation) -> dict[str, Any]:
     organization = access.organization
     category = organization.categories.filter(code=operation.category).first()
-    requests = lineage.back_from(operation)
-    flagged = Draft.objects.filter(operation__in=requests).values_list("hazards", flat=True).first() or []
-    found = hazards.hazards_in(organization, operation.content.get("description", ""))
     return {
         "answers": attributes.readable(category, operation.content.get("attributes", {})),
-        "callers": Caller.objects.filter(operation__in=requests),
-        "hazards": list(dict.fromkeys([*flagged, *found])),
+        "callers": Caller.objects.filter(operation__in=lineage.back_from(operation)),
+        "hazards": flags.hazards_of(operation),
         "instruction": hazards.instruction(organization),
     }

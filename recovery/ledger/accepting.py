@@ -81,8 +81,10 @@ def _accept(access: Access, operation_id: uuid.UUID, reference: str, intent: Int
     grant = access.require_grant(role, scope, unit=intent.unit.code, category=intent.category)
     if same_place and not intent.separate_problem:
         earlier = earlier_reports(organization, asset=intent.asset, category=intent.category, now=now)
-        if intent.original:  # reports before the original were weighed when it was submitted
-            earlier = earlier.filter(created_at__gt=intent.original.created_at)
+        if original := intent.original:
+            earlier = earlier.exclude(pk=original.pk)
+            if original.separate_problem:  # staff told it apart from the reports before it
+                earlier = earlier.filter(created_at__gt=original.created_at)
         if found := earlier.first():
             raise AlreadyReported(found)
     require_quota(access, now)

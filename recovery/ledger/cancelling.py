@@ -43,6 +43,8 @@ def _stop_for_phoning(entry: Entry, access: Access) -> None:
         raise NotAllowedNow("Only a request can be reported by phone, and this is one of a request's steps.")
     if operation.state == State.CONFIRMED or operation.receipt_arrived or operation.provider_token:
         raise NotAllowedNow("The service has this request already. Do not report it by phone.")
+    if original := operation.surfaced_original:
+        raise NotAllowedNow(f"The service turned out to have {original.reference}. Do not report it by phone.")
     if later := operation.resubmission:
         raise NotAllowedNow(f"{later.reference} has taken the place of this request. Check that one first.")
     if operation.is_unsettled:

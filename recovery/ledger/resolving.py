@@ -159,6 +159,9 @@ def _confirm(entry: Entry, access: Access, note: str, request_id: str) -> None:
     confirmed = entry.batch.provider.operations.filter(action=Action.CREATE, request_id=request_id)
     if is_request and request_id and confirmed.exists():
         raise NotAllowedNow(f"{request_id} already confirms another request.")
+    cases = entry.batch.provider.operations.exclude(held_reason="")
+    if is_request and not receipts and cases.filter(receipt_ids__contains=[request_id]).exists():
+        raise NotAllowedNow(f"The service's receipt for another report names {request_id}. Check the number.")
 
     by = ConfirmedBy.RECEIPT if operation.receipt_arrived else ConfirmedBy.REVIEWER
     reason = Reason.CONFIRMED_ON_RECEIPT if operation.receipt_arrived else Reason.CONFIRMED_ON_WORD

@@ -269,6 +269,14 @@ class Operation(models.Model):
         return bool(self.withdrawn_ids) and self.steps.filter(**on_word).exists()
 
     @property
+    def surfaced_original(self) -> "Operation | None":
+        """Late evidence can show that an operation which was given up, and repeated, was created after all."""
+        if (original := self.original) is None:
+            return None
+        found = original.receipt_arrived or original.conflict_arrived or original.provider_token
+        return original if found else original.surfaced_original
+
+    @property
     def is_unsettled(self) -> bool:
         return self.state in UNSETTLED
 

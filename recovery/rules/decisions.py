@@ -27,6 +27,7 @@ class Objection(Explained):
     LEASE_LIVE = "lease_live", "A call to the service may still be under way. Try again in a few seconds."
     BEFORE_BOUND = "before_bound", "It is too early to tell: the service may have it and not show it yet."
     RECEIPT_EXISTS = "receipt_exists", "The service has said that it has this request."
+    RECEIPT_IS_ANOTHERS = "receipt_is_anothers", "The number on its receipt already confirms another request."
     CONFLICT_EXISTS = "conflict_exists", "The service holds something under this request's id."
     ABSENCE_PROVEN = "absence_proven", "It is proven that nothing was created."
     ABSENCE_UNPROVEN = "absence_unproven", "The service may have it. Settle it as not created first."
@@ -61,6 +62,8 @@ def objection(decision: Decision, facts: Facts, now: datetime) -> Objection | No
     if facts.state != State.NEEDS_REVIEW:
         return Objection.ALREADY_FINAL
     match decision:
+        case Decision.CONFIRM if facts.receipt_is_anothers:
+            return Objection.RECEIPT_IS_ANOTHERS
         case Decision.CONFIRM:
             return None if facts.may_have_landed else Objection.NEVER_SENT
         case Decision.CANCEL:
@@ -99,7 +102,7 @@ def _to_not_created(facts: Facts, now: datetime) -> Objection | None:
 def _to_unknowable(facts: Facts, now: datetime) -> Objection | None:
     if not facts.may_have_landed:
         return Objection.NEVER_SENT
-    if facts.receipt_arrived:
+    if facts.receipt_arrived and not facts.receipt_is_anothers:
         return Objection.RECEIPT_EXISTS
     if facts.absence_proven:
         return Objection.ABSENCE_PROVEN

@@ -61,6 +61,7 @@ class Facts:
     held: bool = False
     closed_as: ClosedAs | None = None
     resubmitted: bool = False
+    receipt_is_anothers: bool = False  # since it arrived, its request id has confirmed another operation
     original_exists: bool = False  # the provider has, or may have, an operation that this one took the place of
     jitter: float = 0  # in [0, 1), and the same each time for one operation
     action: Action = Action.CREATE

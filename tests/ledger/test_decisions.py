@@ -185,3 +185,28 @@ def test_nobody_decides_their_own_submission(desk):
     for decision in ("confirm", "not_created", "unknowable", "cancel", "acknowledge", "resubmit"):
         assert_refused(desk, operation, decision, Forbidden, "your own", user=desk.staff)
     assert Operation.objects.count() == 1
+
+
+def test_a_resubmission_meets_the_guard_where_an_older_report_has_come_to_light(desk):
+    older = desk.decide(desk.case(), "not_created")
+    newer = desk.decide(desk.case(stored=False, asset=older.asset), "not_created")
+    desk.push_receipt(older)
+    assert_refused(desk, newer, "resubmit", AlreadyReported, older.reference)
+
+
+def test_a_typed_number_is_refused_where_another_cases_receipt_names_it(desk):
+    typed_on, owner = desk.case(), desk.case()
+    desk.push_receipt(owner)
+    desk.sandbox.configure(outage="gateway_timeout")
+    assert_refused(desk, typed_on, "confirm", NotAllowedNow, "another report", request_id=fresh(owner).receipt_ids[0])
+
+
+def test_a_case_whose_number_has_confirmed_another_can_still_be_settled(desk):
+    first, second = desk.case(), desk.case()
+    for case in (first, second):
+        desk.push_receipt(case, request_id="SR-9")
+    desk.decide(first, "confirm")
+    assert_refused(desk, second, "confirm", NotAllowedNow, "already confirms another")
+    desk.decide(second, "unknowable")
+    closed = desk.decide(second, "unknowable", user=desk.person("another", Role.REVIEWER))
+    assert (closed.state, closed.held_reason) == ("closed", "")

@@ -146,3 +146,11 @@ def test_the_author_hears_when_a_held_request_is_settled(desk, inbox):
     [message] = inbox.take()
     assert message["To"] == "staff@example.org"
     assert f"Received as {confirmed.request_id}" in message.get_content()
+
+
+def test_an_unmatched_receipt_is_told_once_it_is_overdue(desk, inbox):
+    desk.push_receipt(desk.settled(), operation_id="not-ours", request_id="SR-STRAY")
+    assert inbox.take() == []
+    desk.time.advance(4 * HOUR)
+    assert {message["Subject"] for message in inbox.take()} == {"Streetdesk: 1 unmatched receipt is overdue"}
+    assert inbox.take() == []

@@ -186,3 +186,18 @@ def test_staff_see_a_banner_while_sending_is_paused(desk, clerk):
     desk.submit("gateway_timeout")
     desk.work()
     assert "Sending to highways is paused" in words(clerk.get("/"))
+
+
+def test_a_resubmission_is_not_phoned_through_once_its_original_is_found(desk, clerk):
+    original = desk.decide(desk.decide(desk.case(), "not_created"), "resubmit")
+    desk.push_receipt(original)
+    again = desk.run(original.resubmission)
+    assert f"repeats, {original.reference}" in words(clerk.get(f"/requests/{again.pk}/phone/"))
+    clerk.post(f"/requests/{again.pk}/phone/", {"note": "Rang the depot."})
+    assert (fresh(again).phoned_at, fresh(again).cancel_requested) == (None, False)
+
+
+def test_a_hazard_in_a_correction_is_flagged_on_the_request(desk, clerk):
+    request = desk.settled()
+    desk.run(acts.correct(desk, request, description="There are exposed wires hanging out"))
+    assert "emergency: exposed wires" in words(status(clerk, request))

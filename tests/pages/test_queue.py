@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from recovery.authority.models import Grant, Role
-from recovery.models import Outage
+from recovery.models import Operation, Outage
 from tests.desk import FULL_CONTRACT, fresh
 from tests.pages.reading import poll, words
 
@@ -205,3 +205,28 @@ def test_the_menu_marks_the_section_that_a_page_is_in(desk):
         "/accounts/": [],
     }
     assert {path: re.findall(r'aria-current="\w+">([^<]+)', client.get(path).text) for path in sections} == sections
+
+
+def test_a_case_is_found_by_the_number_on_its_mismatched_receipt(desk, reviewer):
+    desk.case()
+    case = desk.settled("wrong_receipt")
+    assert listed(reviewer, q=case.evidence.first().request_id) == [case]
+
+
+def test_three_hundred_cases_are_cleared_in_three_steps(desk, reviewer):
+    desk.use_contract(FULL_CONTRACT | {"absence_proven_after": 60}, replays=0, lookups=1, max_in_flight=50)
+    desk.sandbox.script("mark-", *["drop_after", "drop_after", "drop_before"] * 100, lookup="refuse")
+    for _ in range(300):
+        desk.submit()
+    for _ in range(3):
+        desk.work()
+        desk.time.advance(600)
+    assert (Operation.objects.filter(state="needs_review").count(), desk.sandbox.count()) == (300, 200)
+    desk.sandbox.clear_faults()
+    url, page = check_all(desk, reviewer)
+    found, absent = seen_in(page)
+    reviewer.post(url, {"decision": "confirm", "seen": found, "note": "After the outage."})
+    reviewer.post(url, {"decision": "resubmit", "seen": absent, "note": "After the outage."})
+    desk.work()
+    assert listed(reviewer) == []
+    assert len({one.payload["asset"] for one in desk.sandbox.requests()}) == desk.sandbox.count() == 300
