@@ -20,6 +20,8 @@ def sentence(operation: Operation) -> str:
 
 def _state(operation: Operation) -> str:
     dispatch = operation.status.dispatch
+    if operation.withdrawn_at and operation.withdrawn_on_word:
+        return "Our reviewer has recorded your report as withdrawn. We have no receipt for that from the service."
     if operation.withdrawn_at:
         return "Your report was withdrawn at the maintenance service."
     if dispatch == Dispatch.RECEIVED:

@@ -46,6 +46,9 @@ class Described(Protocol):
     withdrawn_ids: list[str]
     withdrawn_at: datetime | None
 
+    @property
+    def withdrawn_on_word(self) -> bool: ...
+
 
 @dataclass(frozen=True)
 class Status:
@@ -134,14 +137,17 @@ def _words(operation: Described) -> tuple[str, str]:
 
 
 def _received(operation: Described) -> tuple[str, str]:
+    on_word = [_WITHDRAWN_ON_WORD] * bool(operation.withdrawn_on_word)
     if operation.withdrawn_at:
-        return f"Withdrawn at the service, as {' and '.join(operation.withdrawn_ids)}", _NOT_UNDONE
+        withdrawn = "Recorded as withdrawn" if on_word else "Withdrawn at the service"
+        return f"{withdrawn}, as {' and '.join(operation.withdrawn_ids)}", " ".join([*on_word, _NOT_UNDONE])
     standing = [one for one in (operation.request_id, *operation.receipt_ids) if one not in operation.withdrawn_ids]
     headline = f"Received as {next(iter(standing), operation.request_id)}"
     if missing := operation.photos - operation.photos_confirmed:
         headline += f"; {missing} of {operation.photos} photo{'s' * (operation.photos > 1)} not confirmed"
     details = [_ON_WORD] * (operation.confirmed_by == ConfirmedBy.REVIEWER)
-    return headline, " ".join(details + [f"The duplicate {one} was withdrawn." for one in operation.withdrawn_ids])
+    details += [f"The duplicate {one} was withdrawn." for one in operation.withdrawn_ids]
+    return headline, " ".join(details + on_word)
 
 
 def _step_words(step: Described) -> tuple[str, str]:
@@ -179,6 +185,7 @@ def _step_words(step: Described) -> tuple[str, str]:
 
 _CONTRADICTED = {State.REJECTED: "refused", State.CANCELLED: "cancelled", State.CLOSED: "closed by a reviewer"}
 _ON_WORD = "Confirmed by a reviewer, without a receipt."
+_WITHDRAWN_ON_WORD = "A reviewer confirmed a withdrawal without a receipt."
 _NOT_UNDONE = "Work that was done before then is not undone."
 _STEP_DONE = {
     Action.AMEND: "Correction received for {}",
@@ -202,6 +209,8 @@ def _news(operation: Described) -> str:
     # This outlasts the hold: acknowledging a receipt does not make "nothing was created" true again.
     if operation.withdrawn_at and operation.state != State.CONFIRMED:
         news.append(f"The service had this request after all, as {numbers}, and it has been withdrawn.")
+        if operation.withdrawn_on_word:
+            news.append(_WITHDRAWN_ON_WORD)
     elif operation.receipt_arrived and operation.state != State.CONFIRMED and operation.action != Action.CREATE:
         news.append("A receipt shows that this arrived after all. Do not send it again.")
     elif operation.receipt_arrived and operation.state != State.CONFIRMED:

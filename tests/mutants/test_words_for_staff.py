@@ -155,7 +155,8 @@ STEPS = [
 
 
 def described(state, action="create", **fields):
-    blank = dict.fromkeys(wording.Described.__annotations__, "") | {"photos": 0, "photos_confirmed": 0}
+    blank = dict.fromkeys(wording.Described.__annotations__, "")
+    blank |= {"photos": 0, "photos_confirmed": 0, "withdrawn_on_word": False}
     empty = {"receipt_ids": [], "withdrawn_ids": [], "review_due_at": None, "recovery_ends_at": None}
     return SimpleNamespace(**blank | empty | {"state": state, "action": action} | fields)
 
@@ -179,3 +180,17 @@ def test_a_request_without_a_number_is_promised_none():
 def test_the_time_of_news_is_local_and_rounded_up(review_due_at, expected):
     operation = described("dispatched", **UNWANTED, recovery_ends_at=at(300), review_due_at=review_due_at)
     assert wording.status(operation, ZoneInfo("Europe/Paris")).detail == f"{WISH} Expect news by {expected} on 2 March."
+
+
+@pytest.mark.parametrize(
+    ("state", "fields"),
+    [
+        ("confirmed", DONE | WITHDRAWN),
+        ("confirmed", DONE | {"receipt_ids": ["SR-1", "SR-2"], "withdrawn_ids": ["SR-2"]}),
+        ("cancelled", RECEIPT | WITHDRAWN),
+    ],
+)
+def test_a_withdrawal_on_a_reviewers_word_says_so(state, fields):
+    message = wording.status(described(state, **fields, withdrawn_on_word=True)).message
+    assert "A reviewer confirmed a withdrawal without a receipt." in message
+    assert "at the service" not in message

@@ -6,6 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from intake import speaking
 from recovery import ledger, repairs
 from recovery.errors import AlreadyReported, Forbidden, Invalid, NotAllowedNow, NoWithdrawals
 from review.withdrawals import proposals
@@ -275,3 +276,13 @@ def test_an_ending_that_evidence_contradicts_no_longer_reads_as_true(desk, chang
         status = desk.decide(request, "acknowledge").status
         assert "this request after all" in status.news
         assert (status.headline.startswith("Earlier recorded as"), status.detail) == (True, "")
+
+
+def test_a_withdrawal_on_a_reviewers_word_is_not_told_as_the_services(desk):
+    request = desk.settled()
+    step = acts.withdraw(desk, request)
+    desk.sandbox.configure(outage="error_before")
+    desk.decide(desk.run(step), "confirm", request_id=request.request_id)
+    request = fresh(request)
+    assert "A reviewer confirmed a withdrawal without a receipt." in request.status.message
+    assert "Our reviewer has recorded your report as withdrawn." in speaking.sentence(request)
