@@ -10,6 +10,7 @@ from intake import drafts, reports
 from intake.agents import describing, own, repeats
 from intake.models import Draft
 from intake.reports import Report
+from intake.steps import lineage
 from intake.suggestions.models import Run
 from intake.suggestions.schemas import Suggestion
 from intake.suggestions.suggesting import offered_categories, suggest
@@ -68,7 +69,9 @@ def cancel(*, access: Access, handle: str) -> Operation | Draft:
     found = own.find(access, handle)
     if isinstance(found, Draft):
         return drafts.discard(access=access, draft_id=found.pk)
-    return ledger.cancel(access=access, operation=found)
+    # The wish is about the report, which another request may carry by now.
+    latest = own.operations(access).filter(pk=lineage.on_from(found)[-1].pk).first()
+    return ledger.cancel(access=access, operation=latest or found)
 
 
 def _take_turn(access: Access) -> None:

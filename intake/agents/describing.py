@@ -7,7 +7,7 @@ from intake import drafts, reports
 from intake.agents import repeats
 from intake.agents.results import Earlier, Status
 from intake.models import Draft
-from intake.steps import flags
+from intake.steps import flags, lineage
 from intake.suggestions import hazards
 from recovery.authority.access import Access
 from recovery.authority.models import Scope
@@ -44,18 +44,27 @@ def status(access: Access, found: Operation | Draft) -> Status:
     return _of_operation(access, found.operation) if found.operation else _of_draft(access, found)
 
 
-def _of_operation(access: Access, operation: Operation) -> Status:
-    draft: Draft | None = getattr(operation, "draft", None)
+def _next_step(operation: Operation) -> str:
+    if (latest := lineage.on_from(operation)[-1]) != operation:
+        return (
+            f"{latest.reference} has taken the place of this request, and may be sent. {NOT_AGAIN} "
+            "Call get_status with that reference. If you may not see it, a person must follow or cancel it."
+        )
     # A refusal or a cancellation can be contradicted by later evidence, and then nothing should be sent again.
     is_plain = not operation.held_reason and (
         operation.state not in (State.REJECTED, State.CANCELLED)
         or (operation.status.dispatch in (Dispatch.NOT_SENT, Dispatch.NOT_CREATED) and not operation.phoned_at)
     )
+    return _NEXT_STEPS.get(State(operation.state), _WITH_A_PERSON) if is_plain else _WITH_A_PERSON
+
+
+def _of_operation(access: Access, operation: Operation) -> Status:
+    draft: Draft | None = getattr(operation, "draft", None)
     return Status(
         emergency=_emergency(access, flags.hazards_of(operation)),
         state=operation.state,
         message=_our_words(operation),
-        next_step=_NEXT_STEPS.get(State(operation.state), _WITH_A_PERSON) if is_plain else _WITH_A_PERSON,
+        next_step=_next_step(operation),
         draft_id=draft.pk if draft else None,
         revision=draft.revision if draft else None,
         reference=operation.reference,

@@ -7,6 +7,7 @@ from intake.models import Draft
 from recovery.authority.models import Grant, Role, Token
 from recovery.models import Operation
 from tests.agents.conftest import Refused
+from tests.steps import acts
 
 
 @pytest.mark.usefixtures("connect")
@@ -139,3 +140,20 @@ def test_cancelling_discards_a_draft_stops_an_unsent_request_and_is_only_a_wish_
     assert (status["state"], status["cancel_requested"], status["dispatched"]) == ("outcome_unknown", True, True)
     desk.run()
     assert [len(desk.sandbox.requests(one["reference"])) for one in (unsent, sent)] == [0, 1]
+
+
+def test_a_replaced_request_names_its_successor_and_cancelling_reaches_that(desk, agent):
+    first = agent.report(asset=desk.asset().reference)
+    second = acts.correct(desk, Operation.objects.get())
+    assert second.reference in agent.get_status(handle=first["reference"])["next_step"]
+    status = agent.ask_to_cancel(handle=first["draft_id"])
+    desk.run()
+    assert (status["reference"], status["state"], desk.sandbox.count()) == (second.reference, "cancelled", 0)
+
+
+def test_a_successor_beyond_the_tokens_reach_is_named_and_not_cancelled(desk, converse):
+    agent = converse(categories=["streetlight"])
+    first = agent.report(asset=desk.asset().reference)
+    second = acts.correct(desk, Operation.objects.get(), category="pothole")
+    assert second.reference in agent.ask_to_cancel(handle=first["reference"])["next_step"]
+    assert desk.run(second).state == "confirmed"
