@@ -3,9 +3,10 @@
 import math
 import uuid
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Q
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from intake import catalogue, onward
 from intake.models import Place
@@ -13,6 +14,7 @@ from intake.reports import Checked
 from recovery.authority.models import Organization
 from recovery.models import Operation
 from recovery.reported import earlier_reports, reported
+from recovery.rules.states import Action, State
 
 NEARBY_METRES = 50
 METRES_PER_DEGREE = 111_320
@@ -27,13 +29,18 @@ class Earlier(NamedTuple):
 
 
 def likely(organization: Organization, checked: Checked, now: datetime) -> list[Earlier]:
-    standing = reported(organization, now).select_related("payload")
-    alike, location = standing.filter(category=checked.category.code), checked.content.get("location", {})
+    amendments = organization.operations.filter(action=Action.AMEND, state=State.CONFIRMED)
+    latest = amendments.filter(parent=OuterRef("pk")).order_by("-created_at")[:1]
+    present = {f"present_{name}": Coalesce(Subquery(latest.values(name)), name) for name in ("asset", "category")}
+    standing = reported(organization, now).select_related("payload").alias(**present)
+    alike, location = standing.filter(Q(present_category=checked.category.code)), checked.content.get("location", {})
     found, elsewhere = [], []
     if checked.asset:
         same = earlier_reports(organization, asset=checked.asset.reference, category=checked.category.code, now=now)
         found += [Earlier(one, "Same asset and category", guarded=True) for one in same[:MOST]]
-        elsewhere = [Earlier(one, "Same asset") for one in standing.filter(asset=checked.asset.reference)[:MOST]]
+        elsewhere = [
+            Earlier(one, "Same asset") for one in _on(organization, standing, [checked.asset.reference])[:MOST]
+        ]
     elif address := location.get("address"):
         for one in alike.filter(pk__in=_placed(organization, Q(address__iexact=address)))[:MOST]:
             if one.corrected_content.get("location", {}).get("address", "").casefold() == address.casefold():
@@ -43,16 +50,26 @@ def likely(organization: Organization, checked: Checked, now: datetime) -> list[
         box = _box_around(*here)
         assets = catalogue.assets(organization).filter(box).order_by().values_list("reference", flat=True)
         near = [
-            *alike.filter(asset__in=list(assets[:MOST_NEIGHBOURS]))[:MOST_NEIGHBOURS],
+            *_on(organization, alike, list(assets[:MOST_NEIGHBOURS]))[:MOST_NEIGHBOURS],
             *alike.filter(pk__in=_placed(organization, box))[:MOST_NEIGHBOURS],
         ]
-        for metres, one in sorted(((_metres(here, one), one) for one in near), key=lambda pair: pair[0]):
+        corrected = set(amendments.filter(parent__in=near).values_list("parent", flat=True))
+        apart = [(_metres(here, one.corrected_content if one.pk in corrected else one.content), one) for one in near]
+        for metres, one in sorted(apart, key=lambda pair: pair[0]):
             if metres <= NEARBY_METRES:
                 found.append(Earlier(one, f"Same category, {metres:.0f} m away"))
     first: dict[object, Earlier] = {}
     for earlier in found + elsewhere:
         first.setdefault(earlier.operation.pk, earlier)
     return list(first.values())[:MOST]
+
+
+def _on(organization: Organization, requests: QuerySet[Operation], assets: list[str]) -> QuerySet[Operation]:
+    """Those that are on one of these assets now. Asking first which ever were lets an index do the work."""
+    ever = organization.operations.filter(asset__in=assets).values_list(
+        Coalesce("parent_id", "id", output_field=Operation._meta.pk)
+    )
+    return requests.filter(Q(present_asset__in=assets), pk__in=ever)
 
 
 def _placed(organization: Organization, where: Q) -> set[uuid.UUID]:
@@ -66,9 +83,9 @@ def _box_around(latitude: float, longitude: float) -> Q:
     return Q(latitude__range=(latitude - high, latitude + high), longitude__range=(longitude - wide, longitude + wide))
 
 
-def _metres(here: tuple[float, float], operation: Operation) -> float:
+def _metres(here: tuple[float, float], content: dict[str, Any]) -> float:
     """Over a street's length the earth is flat enough."""
-    there = operation.content.get("location", {})
+    there = content.get("location", {})
     if "latitude" not in there:
         return math.inf
     east = (there["longitude"] - here[1]) * math.cos(math.radians(here[0]))

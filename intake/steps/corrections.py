@@ -78,10 +78,11 @@ def correct_with_key(
     with transaction.atomic():
         result = ledger.correct(access=access, operation=operation, operation_id=operation_id, correction=correction)
         if result.action == Action.CREATE:
-            _move_details(result, report)
+            Caller.objects.filter(operation__in=lineage.back_from(result)).update(operation=result)
         else:
             OpenCorrection.objects.get_or_create(operation=result)
             handing_back.hand_back(result)
+        _note_place(result, report)
     return result
 
 
@@ -131,8 +132,7 @@ def _prepare(
     return report, ledger.Correction(intent, new_values, based_on, version, as_note)
 
 
-def _move_details(replacement: Operation, report: Report) -> None:
-    Caller.objects.filter(operation__in=lineage.back_from(replacement)).update(operation=replacement)
-    if replacement.body and (report.address or report.latitude is not None):
+def _note_place(result: Operation, report: Report) -> None:
+    if "location" in result.content and (report.address or report.latitude is not None):
         place = {"address": report.address, "latitude": report.latitude, "longitude": report.longitude}
-        Place.objects.get_or_create(operation=replacement, defaults=place)
+        Place.objects.get_or_create(operation=result, defaults=place)
