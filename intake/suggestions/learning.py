@@ -91,19 +91,23 @@ def _catalogue_stamp(assistant: Assistant) -> str:
 
 
 def _confirmed_stamp(organization: Organization) -> str:
-    """Differs when a request is confirmed, and when one's text is erased: the model must forget that too."""
+    """Differs when a request or a correction is confirmed, and when one's text is erased, to be forgotten."""
     found = _confirmed(organization)[:MOST_CONFIRMED].aggregate(Count("id"), Min("created_at"), Max("settled_at"))
-    return json.dumps(found, default=str)
+    return json.dumps([found, _confirmed(organization, Action.AMEND).count()], default=str)
 
 
-def _confirmed(organization: Organization) -> QuerySet[Operation]:
-    confirmed = organization.operations.filter(state=State.CONFIRMED, action=Action.CREATE, payload__isnull=False)
+def _confirmed(organization: Organization, action: Action = Action.CREATE) -> QuerySet[Operation]:
+    confirmed = organization.operations.filter(state=State.CONFIRMED, action=action, payload__isnull=False)
     return confirmed.order_by("-created_at")
 
 
 def _confirmed_reports(organization: Organization) -> list[tuple[str, str]]:
     newest = _confirmed(organization).select_related("payload")[:MOST_CONFIRMED].iterator()
-    return [(operation.content.get("description", ""), operation.category) for operation in newest][::-1]
+    corrected = set(_confirmed(organization, Action.AMEND).values_list("parent", flat=True))
+    said = (
+        one.corrected_content if one.pk in corrected else one.content | {"category": one.category} for one in newest
+    )
+    return [(content.get("description", ""), content["category"]) for content in said][::-1]
 
 
 def _history(organization: Organization) -> list[tuple[str, str]]:

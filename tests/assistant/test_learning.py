@@ -10,6 +10,7 @@ from intake.suggestions.models import Assistant
 from intake.suggestions.suggesting import suggest
 from recovery.models import Payload
 from tests.stack import eventually
+from tests.steps import acts
 
 # Local words, which no starter example has.
 JARGON = "the zorbling is skronked again"
@@ -49,6 +50,16 @@ def test_only_confirmed_requests_are_learned_and_erased_ones_are_forgotten(town)
     age(timedelta(hours=1))
     assert learning.due() == [town.organization]
     assert learning.retrain(town.organization).learned_from == 0
+
+
+def test_a_confirmed_correction_is_learned_in_place_of_the_mistake(town):
+    request = town.settled(category="tree", description=JARGON)
+    learning.retrain(town.organization)
+    town.run(acts.correct(town, request, category="drain"))
+    age(timedelta(hours=1))
+    assert learning.due() == [town.organization]
+    learning.retrain(town.organization)
+    assert best(town) == "drain"
 
 
 def test_new_confirmations_wait_for_a_rest(town):
