@@ -78,6 +78,8 @@ DEFAULT_RULES = (
             ),
             *_each("power line", "down, fallen, hanging, sparking"),
             *_each("lamp, light, column, pole", "sparking"),
+            *_each("wires, cables", "can see, out of base, out of column"),
+            *_each("column door, lamp post door", "missing, off, open"),
             "live wire",
             "live cable",
             "electrics exposed",
@@ -101,6 +103,7 @@ DEFAULT_RULES = (
                 "uncovered, no cover, no lid, no grate, without cover, cover off, lid off, lid missing, lid gone, "
                 "grid missing",
             ),
+            *_each("meter lid, stopcock lid", "missing, gone, off"),
             "open drain",
         ),
     ),
@@ -112,7 +115,7 @@ DEFAULT_RULES = (
                 "fallen, knocked down, knocked over, blown down, blown over, came down, collapsed, toppled, lying, "
                 "snapped",
             ),
-            *_each("column, lamp post, light pole, street light", "down"),
+            *_each("column, lamp post, light pole, street light", "down, on the ground"),
         ),
     ),
 )

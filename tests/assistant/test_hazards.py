@@ -33,6 +33,10 @@ from intake.assistant.hazards import HazardRule, find_hazards
         ("a strong smell near the drain outside the old library, like gas", "Smell of gas"),
         ("the cover of the gully outside 12 Acorn Lane has come off", "Missing cover"),
         ("gully has no grate", "Missing cover"),
+        ("the lamp post is on the ground", "Fallen column"),
+        ("column door missing and you can see the wires", "Exposed wires"),
+        ("wires out of the base of the lamp", "Exposed wires"),
+        ("water meter lid missing", "Missing cover"),
     ],
 )
 def test_default_rules_match_as_people_speak(text, name):
