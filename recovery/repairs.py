@@ -75,7 +75,10 @@ def read_due() -> None:
         provider__switches__organization=F("organization"),
         provider__switches__lookups=True,
     ).exclude(request_id="")
-    troubled = set()
-    for operation in due.order_by(F("repair__asked_at").asc(nulls_first=True), "settled_at")[:READS_PER_RUN]:
-        if operation.provider_id not in troubled and read(operation).trouble not in ("", NOT_SHOWN):
-            troubled.add(operation.provider_id)
+    due, left = due.order_by(F("repair__asked_at").asc(nulls_first=True), "settled_at"), READS_PER_RUN
+    while left and (batch := list(due[:left])):
+        for operation in batch:
+            left -= 1
+            if read(operation).trouble not in ("", NOT_SHOWN):
+                due = due.exclude(provider=operation.provider_id)  # its turns go to the other providers
+                break

@@ -5,7 +5,8 @@ import pytest
 from recovery import repairs
 from recovery.errors import AlreadyReported, NotAllowedNow
 from recovery.models import RepairStatus, Switches
-from tests.desk import fresh
+from recovery.providers.calls import Unavailable
+from tests.desk import Desk, fresh
 from tests.providers.services import use_open311
 
 HOUR = 3600
@@ -80,6 +81,25 @@ def test_a_provider_that_does_not_answer_is_asked_once_a_run(desk):
     desk.time.advance(2 * HOUR)
     repairs.read_due()
     assert reads(desk) == 1
+
+
+def test_a_provider_that_does_not_answer_leaves_its_turns_to_the_others(desk, monkeypatch):
+    for _ in range(3):
+        desk.settled()
+    desk.time.advance(60)
+    other = Desk("elsewhere", desk.sandbox, desk.time, "parks").settled()
+    present = repairs.present
+
+    def only_parks_answers(operation, request_id):
+        if operation != other:
+            raise Unavailable("No reply.")
+        return present(operation, request_id)
+
+    monkeypatch.setattr(repairs, "present", only_parks_answers)
+    monkeypatch.setattr(repairs, "READS_PER_RUN", 2)
+    desk.time.advance(2 * HOUR)
+    repairs.read_due()
+    assert RepairStatus.objects.get(operation=other).status == "open"
 
 
 def test_a_request_that_the_provider_lacks_does_not_hold_up_the_others(desk):
