@@ -64,8 +64,8 @@ def correct_with_key(
 ) -> Operation:
     """Returns the replacement or the amendment. `seen` is the request, or its latest correction, as it was shown."""
     require_staff(access, operation)
-    if separate_problem and access.token and access.token.for_agent:
-        raise Forbidden("Only a person can say that this is a separate problem.")
+    if access.token and access.token.for_agent:
+        raise Forbidden("Only a person can correct a submitted request.")
     operation_id = payload.operation_id(organization_id=access.organization.pk, user_id=access.user.pk, key=key)
     sha256 = payload.digest(payload.canonical({"corrects": str(operation.id), "changes": changes.given()}))
     try:

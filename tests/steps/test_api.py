@@ -87,6 +87,12 @@ def test_an_agents_token_neither_proposes_nor_approves(desk):
     assert desk.api("POST", f"/withdrawals/{proposal.id}/approve", token=agent).status_code == 403
 
 
+def test_an_agents_token_corrects_nothing(desk):
+    request, agent = desk.settled(), desk.token(desk.staff, for_agent=True)
+    reply = desk.api("POST", f"/operations/{request.id}/amendments", CHANGE, key="one", token=agent)
+    assert (reply.status_code, request.steps.count()) == (403, 0)
+
+
 def test_another_organization_finds_nothing(desk, other_desk):
     request = desk.settled()
     proposal = acts.propose(desk, request)
