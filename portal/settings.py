@@ -1,6 +1,7 @@
 """Django's settings. Everything that differs between installations comes from the environment."""
 
 import os
+import ssl
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
@@ -64,6 +65,12 @@ def _url(*schemes: str) -> Callable[[str], str]:
     return check
 
 
+def _seconds(value: str) -> float:
+    if not 0 < float(value) <= 600:
+        raise ValueError
+    return float(value)
+
+
 def _postgres(value: str) -> dict[str, Any]:
     if not value.startswith(("postgresql://", "postgres://")):  # the library's own warning would quote the password
         raise ValueError
@@ -91,7 +98,7 @@ EMBEDDER = _text("STREETDESK_EMBEDDER")  # a folder, "off", or empty to download
 LLM_URL = _text("STREETDESK_LLM_URL")
 LLM_MODEL = _text("STREETDESK_LLM_MODEL")
 LLM_API_KEY = _text("STREETDESK_LLM_API_KEY")
-LLM_TIME_LIMIT = _parsed("STREETDESK_LLM_TIME_LIMIT", float, "a number of seconds", "8")
+LLM_TIME_LIMIT = _parsed("STREETDESK_LLM_TIME_LIMIT", _seconds, "a number of seconds, up to 600", "8")
 
 # E-mail. Without EMAIL_URL, alerts go to the log and callers get no confirmation.
 _mail = "an address such as smtp+tls://USER:PASSWORD@HOST:587"
@@ -114,7 +121,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https
 SECURE_HSTS_SECONDS = 365 * 86400 if _https else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _https
 # TLS ends at a proxy, which says who called and how.
-ALLAUTH_TRUSTED_PROXY_COUNT = _number("STREETDESK_PROXIES", 1 if _https else 0, least=0)
+ALLAUTH_TRUSTED_PROXY_COUNT = _number("STREETDESK_PROXIES", int(_https), least=int(_https))
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if ALLAUTH_TRUSTED_PROXY_COUNT else None
 _cookie = "__Host-streetdesk" if _https else "streetdesk"  # the prefix keeps a sibling host from setting it
 # Browsers share cookies between ports, and several demos can run side by side.
@@ -277,6 +284,8 @@ DATABASES["default"]["OPTIONS"] = {
 
 # Celery only wakes workers, so it needs no results, no retries and no acknowledgements after the fact.
 CELERY_BROKER_URL = REDIS_URL
+if REDIS_URL.startswith("rediss:"):  # by itself, Celery would take any certificate
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}

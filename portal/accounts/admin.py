@@ -85,6 +85,7 @@ class PersonAdmin(ScopedAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         # Whoever sets the e-mail address can reset the password.
         guarded = ["email"] if obj and not _may_act_as(request, obj) else []
+        guarded += ["is_active"] if guarded and not obj.is_active else []  # it would give their roles back
         # Nobody shuts themselves out: they may be the only one who could undo it.
         guarded += ["is_active", "is_superuser"] if obj == request.user else []
         return ["roles", "signs_in_with", "last_login", *guarded]

@@ -14,7 +14,7 @@ from portal.local.folder import Folder, disconnect, named_path
 
 REQUIRED = ("STREETDESK_SECRET_KEY", "DATABASE_URL", "REDIS_URL")
 # These serve the portal's address, check it, or put it in links.
-NEED_THE_ADDRESS = {"web", "scheduler", "setup", "unlock", "doctor"}
+NEED_THE_ADDRESS = {"web", "worker", "scheduler", "mcp", "setup", "unlock", "doctor"}
 # Enough for the settings to load, where nothing will connect.
 PLACEHOLDERS = {"STREETDESK_SECRET_KEY": "unused", "DATABASE_URL": "postgresql:///unused", "REDIS_URL": "redis://"}
 

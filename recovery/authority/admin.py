@@ -133,6 +133,8 @@ class TokenForm(forms.ModelForm[Token]):
         if not self.errors and token.get("is_active"):
             _check_codes(self)
             grants = token["user"].grants.filter(organization=token["organization"], is_active=True)
+            if not grants:
+                raise forms.ValidationError("Give this person a role first. A token acts with its holder's roles.")
             if not delegation.holds(self.request, grants):
                 raise forms.ValidationError(
                     "This token would act with permissions that you do not hold. Its holder can issue it themselves."
@@ -150,7 +152,10 @@ class TokenAdmin(ScopedAdmin):
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         """Revoking is final, since a token is often revoked because it has leaked."""
-        return super().has_change_permission(request) and (obj is None or obj.is_active)
+        if obj is None or not super().has_change_permission(request):
+            return super().has_change_permission(request)
+        grants = obj.user.grants.filter(organization=obj.organization, is_active=True)
+        return obj.is_active and delegation.manages(request, grants)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return is_superuser(request)

@@ -14,11 +14,12 @@ from recovery import clock, prepared, queries, wakeups
 from recovery.authority.access import Access
 from recovery.authority.models import Grant, Role, Scope, Token, Unit
 from recovery.errors import AlreadyReported, KeyReused, NotAllowedNow, QuotaSpent
-from recovery.ledger import locks
+from recovery.ledger import fencing, locks
 from recovery.ledger.saving import Changes
 from recovery.models import Event, Operation, Payload, Provider
 from recovery.prepared import Slot
 from recovery.reported import earlier_reports
+from recovery.restore.models import Fence
 from recovery.rules import POLICY_VERSION, payload
 from recovery.rules.reasons import Reason
 from recovery.rules.states import State
@@ -69,12 +70,13 @@ def _survey(operation_id: Slot, organization_id: Slot, asset: Slot, category: Sl
         Operation.objects.filter(pk=operation_id).only("pk"),
         Operation.objects.filter(organization=organization_id, asset=asset, category=category).only("pk")[:1],
         queries.route(organization_id, category),
+        Fence.objects.only("pk")[:1],
     ]
 
 
 def _accept(access: Access, operation_id: uuid.UUID, reference: str, intent: Intent) -> Operation:
     organization, now = access.organization, clock.now()
-    same_id, same_place, routes = _survey(operation_id, organization.pk, intent.asset, intent.category)
+    same_id, same_place, routes, ever_fenced = _survey(operation_id, organization.pk, intent.asset, intent.category)
     if same_id and (known := accepted_before(operation_id, intent.sha256)):
         return known
     role, scope = (Role.REVIEWER, Scope.REVIEW) if intent.original else (Role.STAFF, Scope.SUBMIT)
@@ -105,7 +107,7 @@ def _accept(access: Access, operation_id: uuid.UUID, reference: str, intent: Int
             "category": intent.category,
         }
     )
-    return freeze(
+    operation = freeze(
         access,
         grant,
         route.provider,
@@ -124,6 +126,8 @@ def _accept(access: Access, operation_id: uuid.UUID, reference: str, intent: Int
         separate_problem=intent.separate_problem,
         author=intent.author or access.user,
     )
+    # A successor is made under the provider's lock already, so its claim recognizes it.
+    return fencing.recognize_now(operation) if ever_fenced and not operation.original else operation
 
 
 def freeze(

@@ -90,6 +90,16 @@ def recognize(batch: Batch, entries: list[Entry]) -> None:
         weigh(entry, judge(operation, result, RequestIds(batch.provider, result.receipts)), source=Source.AUDIT)
 
 
+def recognize_now(operation: Operation) -> Operation:
+    """No claim comes while the fence is up, and until one did it would read "Not sent yet" and could be cancelled."""
+    if not UnmatchedReceipt.objects.filter(receipt__operation_id__in=[str(operation.id), operation.reference]).exists():
+        return operation
+    with locked(operation.provider_id) as batch:
+        entry = batch.entry(operation.pk)
+        recognize(batch, [entry])
+    return entry.operation
+
+
 def _hold_unsettled(provider_id: int) -> None:
     with locked(provider_id, wake=False):  # kept to the end of the transaction, so no claim slips between chunks
         unsettled = Operation.objects.filter(provider=provider_id, state__in=UNSETTLED)

@@ -62,6 +62,8 @@ class Reconciliation:
             "token(s) are in force now, and passwords and switches are as they were then.",
             "Repeat any erasure of a caller that was made since the backup.",
             "Tell staff that requests made since the backup are missing here, and must not be reported again.",
+            "Stop programs from repeating a request that they made since the backup. Unless its record is listed "
+            "here, it would be sent again.",
         ]
 
     def text(self) -> str:

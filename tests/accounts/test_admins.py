@@ -185,3 +185,20 @@ def test_a_reset_ends_sessions_and_replaces_a_lost_phone(desk, console, mailoutb
     assert not is_signed_in(before)
     assert follow_link(re.search(r"http\S+", mailoutbox[-1].body)[0])
     assert is_signed_in(sign_in(desk.staff, NEW).client)
+
+
+def test_a_leaver_is_not_brought_back_by_an_admin_who_lacks_their_role(desk):
+    console = desk.browser(desk.person("only-admin", Role.ADMIN))
+    assert not edit(console, desk.reviewer, is_active="").is_active
+    assert not edit(console, desk.reviewer).is_active
+
+
+def test_an_admin_of_one_unit_revokes_tokens_only_within_it(desk):
+    console = desk.browser(desk.person("unit-admin", Role.ADMIN, all_units=False, units=[desk.unit.code]))
+    desk.token(desk.staff), desk.token(desk.reviewer)
+    for token in Token.objects.all():
+        console.post(
+            f"{TOKENS}{token.pk}/change/",
+            {"name": "Test", "scopes": ["read"], "requests_per_minute": 60, "expires_at": "2099-01-01T00:00"},
+        )
+    assert [token.user for token in Token.objects.filter(is_active=True)] == [desk.reviewer]

@@ -4,12 +4,14 @@ import hashlib
 import json
 import time as real_time
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
 from recovery import ledger, queries
 from recovery.audit import comparing
 from recovery.models import Event
+from recovery.providers import reading
 from tests.desk import FULL_CONTRACT, fresh, marker, sandbox_terms
 from tests.providers.services import scripted_server
 
@@ -182,7 +184,7 @@ def test_retry_after_is_honoured(desk, compare):
 
 
 def test_a_long_retry_after_ends_the_audit_rather_than_cut_the_wait_short(desk, compare, monkeypatch):
-    monkeypatch.setattr(real_time, "sleep", pytest.fail)
+    monkeypatch.setattr(reading, "time", SimpleNamespace(monotonic=real_time.monotonic))  # with no sleep to call
     desk.sandbox.configure(throttle_reads=1, retry_after=3600)
     assert "3,600 seconds" in compare().problem
     assert len(desk.sandbox.calls(kind="listing")) == 1

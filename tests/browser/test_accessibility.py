@@ -1,4 +1,4 @@
-"""axe, at WCAG 2.2 AA, on our pages, but not on Django's admin. tests/steps has corrections and withdrawals."""
+"""axe, at WCAG 2.2 AA, on our pages, and on our part of admin's. tests/steps has corrections and withdrawals."""
 
 import uuid
 from urllib.parse import urlsplit
@@ -6,25 +6,30 @@ from urllib.parse import urlsplit
 from axe_playwright_python.sync_playwright import Axe
 from django.template.loader import render_to_string
 
+from intake.imports import jobs
 from intake.models import Category
 from portal.accounts import people
 from recovery import ledger
 from recovery.authority.models import Role
+from recovery.ledger import fencing
 from recovery.models import UnmatchedReceipt
+from recovery.restore.models import Cause
 from review.audit import runs
 from tests.accounts.conftest import code_for
 from tests.desk import PASSWORD
+from tests.imports.files import LAMPS
 from tests.steps import acts
 
 AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
 PHONE, DESK = 320, 1280
 
 
-def faults_on(page, widths=(PHONE, DESK)):
+def faults_on(page, widths=(PHONE, DESK), part=None):
     found = []
+    options = AA | {"preload": part is None}  # axe would inline admin's imported styles, against the content policy
     for width in widths:
         page.set_viewport_size({"width": width, "height": 800})
-        for violation in Axe().run(page, options=AA).response["violations"]:
+        for violation in Axe().run(page, context=part, options=options).response["violations"]:
             found.append((page.url, width, violation["id"], [node["html"] for node in violation["nodes"]][:2]))
         if page.evaluate("document.documentElement.scrollWidth") > width:
             found.append((page.url, width, "scrolls sideways"))
@@ -89,8 +94,10 @@ def test_the_console(desk, visit):
         "/review/reports/",
         "/review/audit/",
     )
+    ledger.set_switch(access=desk.access(desk.reviewer), provider=desk.provider, name="sending", on=True, note="Done")
     duplicated, _ = acts.duplicated(desk)
-    audit = runs.run(runs.request(access=desk.access(desk.reviewer), days=1))
+    audit = runs.request(access=desk.access(desk.reviewer), days=1)
+    runs.run_due()
     found += faults_at(page, f"/review/audit/{audit.pk}/", f"/review/cases/{duplicated.pk}/withdraw-by-hand/")
     assert not found, "\n".join(map(str, found))
 
@@ -128,6 +135,29 @@ def test_the_account_pages(desk, visit):
     page.goto("/accounts/login/")
     send("Sign In", login=desk.staff.username, password=PASSWORD)
     for name in ("403_csrf.html", "500.html", "socialaccount/refused.html"):
-        page.set_content(render_to_string(name))
+        page.route(
+            f"**/{name}",
+            lambda route, _, name=name: route.fulfill(body=render_to_string(name), content_type="text/html"),
+        )
+        page.goto(f"/{name}")
         found.extend(faults_on(page, [PHONE]))
+    assert not found, "\n".join(map(str, found))
+
+
+def test_our_pages_in_admin_and_the_sandboxs(desk, visit):
+    page = visit(desk.person("admin", Role.ADMIN), "/admin/imports/import/add/?kind=assets")
+    found = faults_on(page, [DESK], "#content")
+    page.locator("[name=file]").set_input_files({"name": "lamps.csv", "mimeType": "text/csv", "buffer": LAMPS.encode()})
+    with page.expect_navigation():
+        page.locator("#content [type=submit]").first.click()
+    found += faults_on(page, [DESK], "#content")
+    jobs.work()
+    desk.case()
+    fencing.raise_fence(Cause.DECLARED)
+    for path, shows in ((page.url, "by the café"), ("/admin/restore/fence/", "The ledger is fenced")):
+        page.goto(path)
+        assert shows in page.inner_text("#content")
+        found += faults_on(page, [DESK], "#content")
+    page.goto(desk.sandbox.url)
+    found += faults_on(page)
     assert not found, "\n".join(map(str, found))

@@ -193,6 +193,13 @@ def test_a_repeated_key_is_answered_from_the_providers_record(desk):
     assert (operation.state, operation.request_id, writes(desk)) == ("confirmed", stored.request_id, 1)
 
 
+def test_a_repeated_key_is_never_called_unsent_while_the_fence_is_up(desk):
+    report = desk.report()
+    stored = forget(desk, "key", report)
+    fence("raise")
+    assert submit(desk, "key", report).status.message == f"Received as {stored.request_id}"
+
+
 def test_a_repeated_key_with_other_content_is_held(desk):
     forget(desk, "key", desk.report())
     fence("raise")
