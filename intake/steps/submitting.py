@@ -1,5 +1,7 @@
 """The steps that go with a submission: one for each photo, and one for the caller's e-mail."""
 
+from dataclasses import replace
+
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
@@ -24,6 +26,7 @@ def add_steps(*, access: Access, draft: Draft) -> list[Operation]:
         wanted = []
     if caller := Caller.objects.filter(draft=draft).first():
         wanted += _confirming(request, caller)
+    wanted = [replace(step, with_request=True) for step in wanted]
     return ledger.add_steps(access=access, request=request, steps=wanted) if wanted else []
 
 

@@ -24,7 +24,7 @@ def follow_through(batch: "Batch") -> None:
             operation.steps_waiting = operation.state not in FINAL
 
 
-def take_turn(entry: "Entry", request: "Entry") -> None:
+def take_turn(entry: "Entry", request: "Entry", *, with_request: bool = False) -> None:
     """Start, cancel or hold a waiting step, as the rules say."""
     step, parent = entry.operation, request.operation
     turn = steps.turn(entry.facts, request.facts, numbered=bool(parent.request_id))
@@ -35,7 +35,8 @@ def take_turn(entry: "Entry", request: "Entry") -> None:
         if step.action == Action.AMEND and step.target_version is None and steps.has_versions(step.terms):
             step.target_version = steps.FIRST_VERSION if parent.version is None else parent.version
         entry.apply(turn.reason)
-        if not entry.attempts and request.came_in_as not in FINAL and steps.may_be_forgotten(request.facts):
+        added_early = with_request or request.came_in_as not in FINAL  # one added later is new, whatever was forgotten
+        if not entry.attempts and added_early and steps.may_be_forgotten(request.facts):
             entry.hold(Reason.RESTORED, attempt=entry.add_forgotten_write())
     elif turn.move == Move.CANCEL and not step.may_have_landed:
         _cancel(entry, turn.reason)

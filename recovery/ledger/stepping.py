@@ -44,6 +44,7 @@ class Step:
     separate_problem: bool = False
     author: User | None = None
     original: Operation | None = None  # the step that this one is approved in place of
+    with_request: bool = False  # submitted together with it
 
     @classmethod
     def again(cls, step: Operation) -> "Step":
@@ -167,7 +168,7 @@ def add_step(request: Entry, access: Access, grant: Grant, step: Step) -> Operat
         target_version=step.version,
     )
     entry = batch.entry(operation.pk)
-    take_turn(entry, request)
+    take_turn(entry, request, with_request=step.with_request)
     parent.steps_waiting |= entry.operation.waiting and parent.is_unsettled
     parent.corrected |= step.action == Action.AMEND
     parent.photos += step.action == Action.ATTACH and step.original is None
