@@ -20,6 +20,7 @@ from recovery.rules.states import Action, State
 MOST_CONFIRMED = 20_000
 # New confirmations wait for this many times the last training's length, so a busy desk is not always training.
 REST = 20
+START_UP = timedelta(seconds=2)  # of the process that trains, which its own clock misses
 # A training that has not finished by then has died.
 LEASE = timedelta(minutes=5)
 RETRY_EMBEDDER = timedelta(days=1)
@@ -77,7 +78,8 @@ def _is_due(assistant: Assistant, now: datetime) -> bool:
     age = now - assistant.trained_at
     if age > RETRY_EMBEDDER and not assistant.with_embedder and settings.EMBEDDER != embedding.OFF:
         return True
-    return age > REST * assistant.took and assistant.confirmed_stamp != _confirmed_stamp(assistant.organization)
+    rest = REST * (START_UP + assistant.took)
+    return age > rest and assistant.confirmed_stamp != _confirmed_stamp(assistant.organization)
 
 
 def _catalogue_stamp(assistant: Assistant) -> str:

@@ -62,12 +62,13 @@ def test_a_confirmed_correction_is_learned_in_place_of_the_mistake(town):
     assert best(town) == "drain"
 
 
-def test_new_confirmations_wait_for_a_rest(town):
+@pytest.mark.parametrize(("took", "rest"), [(30, 640), (0, 40)])
+def test_new_confirmations_wait_for_a_rest(town, took, rest):
     learning.retrain(town.organization)
-    Assistant.objects.update(took=timedelta(seconds=30))
+    Assistant.objects.update(took=timedelta(seconds=took))
     town.settled()
     assert learning.due() == []
-    age(timedelta(minutes=11))
+    age(timedelta(seconds=rest))
     assert learning.due() == [town.organization]
 
 
