@@ -10,6 +10,7 @@ from contextlib import suppress
 from django.db import InterfaceError, OperationalError, connection
 
 from recovery import ledger, providers
+from recovery.ledger.claiming import Claimed
 from recovery.providers.calls import Call
 from recovery.rules.outcomes import Result
 
@@ -20,7 +21,8 @@ Finished = tuple[Call, Result]
 RECORD_PATIENCE = 30
 MOST_THREADS = 1000
 # How long a result waits for the other calls under way. Most of a transaction's cost is the same for one as for eight.
-LINGER = 0.005
+LINGER = 0.015
+NOTHING = Claimed([], more=False)
 
 stopping = threading.Event()
 _lock = threading.Lock()
@@ -50,26 +52,31 @@ class _Loop:
 
     def run(self) -> None:
         with ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="call") as pool:
+            finished: list[Finished] = []
             while True:
-                more = not stopping.is_set() and self.start_calls(pool)
+                claimed = self.record_and_claim(finished)
                 connection.close()  # back to the pool: no connection is held while a call is under way
-                if not (more or self.running) and self.retire():
+                self.running += len(claimed.calls) - len(finished)
+                for call in claimed.calls:
+                    pool.submit(self.call, call)
+                if not (claimed.more or self.running) and self.retire():
                     return
-                finished = self.collect(wait=not more)
-                self.running -= len(finished)
-                if finished:
-                    self.record(finished)
+                finished = self.collect(wait=not claimed.more)
 
-    def start_calls(self, pool: ThreadPoolExecutor) -> bool:
+    def record_and_claim(self, finished: list[Finished]) -> Claimed:
+        """The two share a commit. If that fails, they go one by one, so that no result is lost to a bad claim."""
+        if finished and not stopping.is_set():
+            try:
+                return ledger.record_and_claim(self.provider_id, finished)
+            except Exception:
+                connection.close()
+        if finished:
+            self.record(finished)
         try:
-            claimed = ledger.claim(self.provider_id)
+            return NOTHING if stopping.is_set() else ledger.claim(self.provider_id)
         except Exception:
             log.exception("Could not claim work. The sweep will try again.")
-            return False  # the calls under way must still be recorded
-        self.running += len(claimed.calls)
-        for call in claimed.calls:
-            pool.submit(self.call, call)
-        return claimed.more
+            return NOTHING  # the calls under way must still be recorded
 
     def call(self, call: Call) -> None:
         self.inbox.put((call, providers.perform(call)))

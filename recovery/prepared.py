@@ -7,8 +7,8 @@ import inspect
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, partial
-from typing import Any, Generic, TypeVar
+from functools import cache, cached_property, partial
+from typing import Any, Generic, TypeVar, cast
 
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -28,7 +28,15 @@ class _Kept:
 
     def __init__(self, session: psycopg.Connection[Any]) -> None:
         self.planned_at = time.monotonic()
-        self.cursors: dict[str, psycopg.Cursor[Any]] = defaultdict(partial(psycopg.Cursor, session))
+        self.cursors: dict[str, psycopg.Cursor[Any]] = defaultdict(partial(_cursor, session))
+
+
+def _cursor(session: psycopg.Connection[Any]) -> psycopg.Cursor[Any]:
+    cursor = psycopg.Cursor(session)
+    # Django reads times in Python. The session is in UTC, so psycopg's compiled reader gives the same.
+    oid = psycopg.adapters.types["timestamptz"].oid
+    cursor.adapters.register_loader(oid, cast(Any, psycopg.adapters.get_loader(oid, psycopg.pq.Format.TEXT)))
+    return cursor
 
 
 def execute(sql: str, params: Sequence[Any] | Mapping[str, Any] = ()) -> list[Any]:
@@ -73,7 +81,8 @@ class Query(Generic[M]):
     """Decorates a function that returns a queryset of models. Calling it then gives the list of those models.
 
     The function runs once, with a Slot for each argument, so it must not branch on them. Callers pass plain
-    values: ids, not models. An argument named `limit` caps the rows.
+    values: ids, not models. An argument named `limit` caps the rows. The planner cannot see it, so slice the
+    queryset to the most that it can be.
     """
 
     def __init__(self, build: Callable[..., QuerySet[M]]) -> None:
@@ -86,7 +95,8 @@ class Query(Generic[M]):
     @cached_property
     def _compiled(self) -> "_Compiled":
         query = _Compiled(self._build(*map(Slot, self._names)))
-        query.sql += " LIMIT %(limit)s" if "limit" in self._names else ""
+        if "limit" in self._names:
+            query.sql = f"SELECT * FROM ({query.sql}) sliced LIMIT %(limit)s"
         return query
 
 
@@ -151,3 +161,28 @@ def _reader(selected: dict[str, Any], columns: list[Any]) -> Callable[[Row], Any
         return model
 
     return read
+
+
+def new(kind: type[M], /, **values: Any) -> M:
+    """As `kind(**values)`, but quicker. It runs no descriptor, so a related row learns nothing of it."""
+    constants, makers, relations = _blank(kind)
+    model = kind.__new__(kind)
+    model._state, held = ModelState(), vars(model)
+    held |= constants | {name: make() for name, make in makers.items() if name not in values}
+    for name, value in values.items():
+        if relation := relations.get(name):
+            relation.set_cached_value(model, value)
+            held[relation.attname] = value and value.pk
+        elif name in constants or name in makers:
+            held[name] = value
+        else:
+            raise TypeError(f"{kind.__name__} has no field {name}.")
+    return model
+
+
+@cache
+def _blank(kind: type[Model]) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+    fields = kind._meta.concrete_fields
+    makers = {one.attname: one.default for one in fields if one.has_default() and callable(one.default)}
+    constants = {one.attname: one.get_default() for one in fields if one.attname not in makers}
+    return constants, makers, {one.name: one for one in fields if one.is_relation}

@@ -10,8 +10,8 @@ from django.db import transaction
 
 log = logging.getLogger(__name__)
 
-# The first wake-up goes at once, and the next waits this long. A message costs as much CPU as an operation does.
-SPACING = 0.02
+# A message costs as much CPU as an operation does. The first goes at once. In a burst, the gaps double.
+FIRST_GAP, LONGEST_GAP = 0.01, 0.16
 
 _lock = threading.Lock()
 _pending: set[int] = set()
@@ -42,6 +42,7 @@ def publish(task: str, *args: object) -> None:
 
 def _publish_pending() -> None:
     global _publishing
+    gap = FIRST_GAP
     while True:
         with _lock:
             if not _pending:
@@ -51,4 +52,5 @@ def _publish_pending() -> None:
             _pending.clear()
         for provider_id in provider_ids:
             publish("recovery.drain", provider_id)
-        time.sleep(SPACING)
+        time.sleep(gap)
+        gap = min(2 * gap, LONGEST_GAP)

@@ -144,13 +144,16 @@ class Desk:
     def finish(self, calls):
         ledger.record(self.provider_id, [(call, providers.perform(call)) for call in calls])
 
+    def finish_and_claim(self, calls):
+        return ledger.record_and_claim(self.provider_id, [(call, providers.perform(call)) for call in calls])
+
     def work(self):
         """Do everything that is due now."""
+        claimed = ledger.claim(self.provider_id)
         for _ in range(1000):
-            claimed = ledger.claim(self.provider_id)
             if not (claimed.calls or claimed.more):
                 return
-            self.finish(claimed.calls)
+            claimed = self.finish_and_claim(claimed.calls)
         raise AssertionError("The work never ends.")
 
     def run(self, operation=None):

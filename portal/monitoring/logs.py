@@ -3,6 +3,7 @@
 import logging
 import re
 import traceback
+from copy import copy
 from typing import Any
 
 from pythonjsonlogger.core import RESERVED_ATTRS
@@ -23,9 +24,11 @@ class Formatter(JsonFormatter):
         )
 
     def format(self, record: logging.LogRecord) -> str:
-        record = logging.makeLogRecord(vars(record) | {"exc_text": None})
-        if isinstance(record.args, dict) and "exc" in record.args:  # Celery's report of a failed task
-            record.args = record.args | {"exc": "see the error"}
+        if record.exc_text or record.args:
+            record = copy(record)
+            record.exc_text = None
+            if isinstance(record.args, dict) and "exc" in record.args:  # Celery's report of a failed task
+                record.args = record.args | {"exc": "see the error"}
         return super().format(record)
 
     def process_log_record(self, log_data: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from recovery.ledger.accepting import Intent, accept, accepted_before
 from recovery.ledger.cancelling import cancel, record_phone_report, stop_for_phoning
 from recovery.ledger.cases import assign, snooze
-from recovery.ledger.claiming import claim
+from recovery.ledger.claiming import claim, record_and_claim
 from recovery.ledger.correcting import Correction, correct
 from recovery.ledger.receipts import acknowledge_unmatched, take_receipt
 from recovery.ledger.recording import record
@@ -34,6 +34,7 @@ __all__ = [
     "drop_withdrawal",
     "propose_withdrawal",
     "record",
+    "record_and_claim",
     "record_manual_withdrawal",
     "record_phone_report",
     "request_lookup",

@@ -17,7 +17,7 @@ from recovery.errors import AlreadyReported, KeyReused, NotAllowedNow, QuotaSpen
 from recovery.ledger import fencing, locks
 from recovery.ledger.saving import Changes
 from recovery.models import Event, Operation, Payload, Provider
-from recovery.prepared import Slot
+from recovery.prepared import Slot, new
 from recovery.reported import earlier_reports
 from recovery.restore.models import Fence
 from recovery.rules import POLICY_VERSION, payload
@@ -134,7 +134,8 @@ def freeze(
     access: Access, grant: Grant, provider: Provider, body: bytes, reason: Reason, now: datetime, /, **fields: Any
 ) -> Operation:
     """Store a new operation with its approval, its payload and its first event."""
-    operation = Operation(
+    operation = new(
+        Operation,
         **fields,
         organization=access.organization,
         provider=provider,
@@ -149,7 +150,8 @@ def freeze(
         revision=1,
         next_action_at=now,
     )
-    event = Event(
+    event = new(
+        Event,
         operation=operation,
         revision=1,
         to_state=State.READY,

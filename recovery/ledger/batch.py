@@ -20,7 +20,7 @@ from recovery.ledger import locks
 from recovery.ledger.following import follow_through
 from recovery.ledger.saving import Changes
 from recovery.models import Attempt, Event, Operation, Outage, Provider, Switches
-from recovery.prepared import Id, Slot, one_of
+from recovery.prepared import Id, Slot, new, one_of
 from recovery.restore import standing
 from recovery.rules import POLICY_VERSION
 from recovery.rules.breaker import Breaker
@@ -76,7 +76,8 @@ class Entry:
             operation.settled_at = self.batch.now
         operation.revision += 1
         self.batch.add(
-            Event(
+            new(
+                Event,
                 operation=operation,
                 revision=operation.revision,
                 from_state=before,
@@ -223,9 +224,10 @@ class Batch:
         for entry in self.entries.values():
             entry.schedule()
             self.changes.update(entry.operation, Operation.changing_fields())
-        if (self.provider.breaker, self.provider.probe_attempt_id) != self._stored_breaker:
+        if (breaker := (self.provider.breaker, self.provider.probe_attempt_id)) != self._stored_breaker:
             self.changes.update(self.provider, [*asdict(self.provider.breaker), "probe_attempt_id"])
         self.changes.save()
+        self.entries, self.changes, self._stored_breaker = {}, Changes(), breaker
 
 
 def locking(provider_id: Id, *, skip_locked: bool = False) -> QuerySet[Operation]:

@@ -1,5 +1,6 @@
 """The first of a worker's three steps: decide, spend budget, and commit a leased attempt."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,11 +11,13 @@ from recovery.authority.access import current_grants
 from recovery.authority.models import Grant, Role, Scope, Token
 from recovery.ledger import fencing
 from recovery.ledger.batch import Batch, Entry, locked, locking
+from recovery.ledger.recording import record_in
 from recovery.models import Attempt, Operation
 from recovery.models.operation import IS_READY
-from recovery.prepared import Slot, one_of
+from recovery.prepared import Slot, new, one_of
 from recovery.providers.calls import Call
 from recovery.rules.decide import Cancel, Claim, DeclineLookup, Hold, StopWrites, Wait, decide
+from recovery.rules.outcomes import Result
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, AttemptKind
 
@@ -30,26 +33,39 @@ class Claimed:
 
 def claim(provider_id: int, *, limit: int = BATCH_SIZE) -> Claimed:
     with locked(provider_id, wake=False) as batch:
-        [(in_flight,)] = prepared.execute(_IN_FLIGHT, [provider_id, batch.now])
-        room = batch.provider.terms.budget.max_in_flight - in_flight
-        wanted = min(room, limit, BATCH_SIZE)
-        fence = fencing.enforce(batch)
-        if wanted <= 0 or fence.moved:
-            return Claimed([], more=False)
-        stopped = queries.not_sending(batch.provider, batch.switches.values(), batch.now)
-        entries = batch.enter(_due(provider_id, stopped, batch.now, wanted))
-        if fence.ever_raised:
-            fencing.recognize(batch, entries)
-        permitted = _permitted(batch, entries)
-        calls = [call for entry in entries if (call := _advance(entry, permitted=entry.operation.pk in permitted))]
-        return Claimed(calls, more=len(entries) == wanted and len(calls) < room)
+        return _claim(batch, limit)
+
+
+def record_and_claim(provider_id: int, results: Sequence[tuple[Call, Result]]) -> Claimed:
+    """`record` and then `claim`, under one lock and one commit."""
+    with locked(provider_id, wake=False) as batch:
+        record_in(batch, results)
+        batch.save()  # the claim reads the ledger, and must find these results there
+        return _claim(batch, BATCH_SIZE)
+
+
+def _claim(batch: Batch, limit: int) -> Claimed:
+    provider_id = batch.provider.pk
+    [(in_flight,)] = prepared.execute(_IN_FLIGHT, [provider_id, batch.now])
+    room = batch.provider.terms.budget.max_in_flight - in_flight
+    wanted = min(room, limit, BATCH_SIZE)
+    fence = fencing.enforce(batch)
+    if wanted <= 0 or fence.moved:
+        return Claimed([], more=False)
+    stopped = queries.not_sending(batch.provider, batch.switches.values(), batch.now)
+    entries = batch.enter(_due(provider_id, stopped, batch.now, wanted))
+    if fence.ever_raised:
+        fencing.recognize(batch, entries)
+    permitted = _permitted(batch, entries)
+    calls = [call for entry in entries if (call := _advance(entry, permitted=entry.operation.pk in permitted))]
+    return Claimed(calls, more=len(entries) == wanted and len(calls) < room)
 
 
 @prepared.Query
 def _due(provider_id: Slot, stopped: Slot, now: Slot, limit: Slot) -> QuerySet[Operation]:
     """Recovery goes first: its window is running, and a backlog of first sends can wait."""
     due = locking(provider_id, skip_locked=True).filter(queries.due_unless(stopped, now))
-    return due.order_by(IS_READY, "next_action_at")
+    return due.order_by(IS_READY, "next_action_at")[:BATCH_SIZE]
 
 
 @prepared.Query
@@ -135,7 +151,8 @@ def _advance(entry: Entry, *, permitted: bool) -> Call | None:
 
 def _lease(entry: Entry, kind: AttemptKind) -> Call:
     operation, batch, terms = entry.operation, entry.batch, entry.operation.terms
-    attempt = Attempt(
+    attempt = new(
+        Attempt,
         operation=operation,
         provider=batch.provider,
         number=len(entry.attempts) + 1,

@@ -9,6 +9,8 @@ from recovery.prepared import Slot
 
 # PostgreSQL ends a session that sits this long in a ledger transaction, so a frozen process keeps no lock.
 _IDLE_LIMIT = "set_config('idle_in_transaction_session_timeout', '4s', true)"
+# Or PostgreSQL plans the prepared statements afresh for each list of ids, which takes longer than running them.
+_ONE_PLAN = "set_config('plan_cache_mode', 'force_generic_plan', true)"
 
 
 def lock_asset(organization_id: int, asset: str) -> None:
@@ -17,7 +19,7 @@ def lock_asset(organization_id: int, asset: str) -> None:
 
 def lock_provider(provider_id: int) -> Provider:
     """Serializes all changes to one provider's operations: its cap, its breaker and its request ids span them."""
-    _lock(f"SELECT {_IDLE_LIMIT} FROM recovery_provider WHERE id = %s FOR NO KEY UPDATE", [provider_id])
+    _lock(f"SELECT {_IDLE_LIMIT}, {_ONE_PLAN} FROM recovery_provider WHERE id = %s FOR NO KEY UPDATE", [provider_id])
     if found := _provider(provider_id):
         return found[0]
     raise Provider.DoesNotExist(f"There is no provider {provider_id}.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from recovery import prepared
-from recovery.ledger.batch import locked, locking
+from recovery.ledger.batch import Batch, locked, locking
 from recovery.ledger.weighing import RequestIds, judge, weigh
 from recovery.models import Attempt, Operation, Source
 from recovery.prepared import Slot, one_of
@@ -16,23 +16,27 @@ from recovery.rules.states import AttemptKind
 
 def record(provider_id: int, results: Sequence[tuple[Call, Result]]) -> None:
     with locked(provider_id, wake=False) as batch:
-        operations = _operations(provider_id, [call.operation_id for call, _ in results])
-        entries = {entry.operation.pk: entry for entry in batch.enter(operations)}
-        request_ids = RequestIds(batch.provider, [receipt for _, result in results for receipt in result.receipts])
-        for call, result in results:
-            entry = entries[call.operation_id]
-            entry.expire_lease()
-            attempt = next(attempt for attempt in entry.attempts if attempt.id == call.attempt_id)
-            if attempt.state == Attempt.RECORDED:
-                continue  # an earlier try committed, and only its acknowledgement was lost
-            result = judge(entry.operation, result, request_ids)
-            source = Source.LATE_REPLY
-            if attempt.state == Attempt.CLAIMED:
-                attempt.record(result.outcome, result.reason, batch.now, result.retry_after)
-                batch.end(attempt)
-                source = Source.LOOKUP if call.kind == AttemptKind.LOOKUP else Source.REPLY
-            weigh(entry, result, source=source, attempt=attempt)
-            request_ids.note(entry.operation)
+        record_in(batch, results)
+
+
+def record_in(batch: Batch, results: Sequence[tuple[Call, Result]]) -> None:
+    operations = _operations(batch.provider.pk, [call.operation_id for call, _ in results])
+    entries = {entry.operation.pk: entry for entry in batch.enter(operations)}
+    request_ids = RequestIds(batch.provider, [receipt for _, result in results for receipt in result.receipts])
+    for call, result in results:
+        entry = entries[call.operation_id]
+        entry.expire_lease()
+        attempt = next(attempt for attempt in entry.attempts if attempt.id == call.attempt_id)
+        if attempt.state == Attempt.RECORDED:
+            continue  # an earlier try committed, and only its acknowledgement was lost
+        result = judge(entry.operation, result, request_ids)
+        source = Source.LATE_REPLY
+        if attempt.state == Attempt.CLAIMED:
+            attempt.record(result.outcome, result.reason, batch.now, result.retry_after)
+            batch.end(attempt)
+            source = Source.LOOKUP if call.kind == AttemptKind.LOOKUP else Source.REPLY
+        weigh(entry, result, source=source, attempt=attempt)
+        request_ids.note(entry.operation)
 
 
 @prepared.Query

@@ -41,11 +41,13 @@ class Changes:
 
 def _execute(tables: dict[Table, list[models.Model]]) -> None:
     clauses: list[str] = []
-    params = []
+    params: list[Any] = []
     for (model, fields), rows in tables.items():
         sql, columns = _statement(model, fields)
         clauses.append(f"step{len(clauses)} AS ({sql})")
         params.append(to_json([_values(row, columns) for row in rows]).decode())
+        if fields:
+            params.append([row.pk for row in rows])
         for row in rows:
             row._state.adding = False
     prepared.execute(f"WITH {', '.join(clauses)} SELECT", params)
@@ -62,8 +64,9 @@ def _statement(model: type[models.Model], fields: tuple[str, ...] | None) -> tup
         return f"INSERT INTO {meta.db_table} ({names}) SELECT {names} FROM {source}", columns
     columns = [field.attname for field in meta.concrete_fields if field.name in fields]
     assignments = ", ".join(f'"{column}" = new_row."{column}"' for column in columns)
-    sql = f"UPDATE {meta.db_table} old_row SET {assignments} FROM {source} new_row WHERE old_row.id = new_row.id"
-    return sql, ["id", *columns]
+    # The ids are given apart too. The planner takes any JSON for 100 rows, and would read all of a young table.
+    which = "old_row.id = new_row.id AND old_row.id = ANY(%s)"
+    return f"UPDATE {meta.db_table} old_row SET {assignments} FROM {source} new_row WHERE {which}", ["id", *columns]
 
 
 def _values(row: models.Model, columns: list[str]) -> dict[str, Any]:
@@ -74,8 +77,8 @@ def _values(row: models.Model, columns: list[str]) -> dict[str, Any]:
 def _log(events: list[Any]) -> None:
     for event in events:
         fields = {
-            "operation_id": event.operation_id,
-            "attempt_id": event.attempt_id,
+            "operation_id": str(event.operation_id),
+            "attempt_id": event.attempt_id and str(event.attempt_id),
             "transition": f"{event.from_state}>{event.to_state}",
             "reason": event.reason,
             "policy_version": event.policy_version,

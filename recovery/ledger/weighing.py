@@ -11,7 +11,7 @@ from recovery import prepared
 from recovery.ledger.batch import Entry
 from recovery.ledger.switching import disprove_replay
 from recovery.models import Attempt, Evidence, Operation, Provider, RawEvidence, Source
-from recovery.prepared import Slot, one_of
+from recovery.prepared import Slot, new, one_of
 from recovery.rules import payload
 from recovery.rules.breaker import Breaker
 from recovery.rules.outcomes import Effect, Outcome, Receipt, Result, effect_of_receipt, effect_of_silence
@@ -134,7 +134,8 @@ def _transition(entry: Entry, target: State | None, result: Result) -> Callable[
 
 def _attach(entry: Entry, result: Result, source: Source, attempt: Attempt | None) -> None:
     for receipt in result.receipts or [None]:
-        evidence = Evidence(
+        evidence = new(
+            Evidence,
             operation=entry.operation,
             attempt=attempt,
             source=source,
@@ -148,4 +149,4 @@ def _attach(entry: Entry, result: Result, source: Source, attempt: Attempt | Non
         )
         entry.batch.add(evidence)
         if result.body or result.detail:
-            entry.batch.add(RawEvidence(evidence=evidence, body=result.body, detail=result.detail))
+            entry.batch.add(new(RawEvidence, evidence=evidence, body=result.body, detail=result.detail))

@@ -1,6 +1,6 @@
 import json
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import pgtrigger
@@ -225,6 +225,7 @@ class Operation(models.Model):
         self.closed_as = closed_as
 
     @classmethod
+    @cache
     def changing_fields(cls) -> list[str]:
         return [field.name for field in cls._meta.concrete_fields if field.name not in FROZEN]
 

@@ -10,7 +10,7 @@ from scripts.benchmarks.desk import the_desk
 from scripts.benchmarks.rig import Rig, cpu_seconds
 
 SENDERS = {0: 8, 200: 64}  # by the service's latency in ms
-ROUNDS = 3
+ROUNDS = 5
 
 
 class Run(NamedTuple):

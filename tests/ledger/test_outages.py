@@ -46,6 +46,22 @@ def test_the_cap_spans_organizations_and_claims(desk, other_desk):
     assert len(desk.claim()) == 1
 
 
+def test_a_claim_in_a_records_transaction_has_the_room_that_the_record_made(desk):
+    desk.use_contract(FULL_CONTRACT, max_in_flight=3)
+    for _ in range(6):
+        desk.submit()
+    assert len(desk.finish_and_claim(desk.claim()[:2]).calls) == 2
+    assert states() == {"confirmed": 2, "dispatched": 3, "ready": 1}
+
+
+def test_a_claim_in_a_records_transaction_obeys_the_pause_that_the_record_began(desk):
+    desk.use_contract(FULL_CONTRACT, max_in_flight=1, pause_after=1)
+    desk.submit("drop_after"), desk.submit()
+    assert desk.finish_and_claim(desk.claim()).calls == []
+    assert states() == {"outcome_unknown": 1, "ready": 1}
+    assert desk.provider.probe_at
+
+
 def test_a_dead_workers_calls_free_the_cap_when_their_leases_end(desk):
     desk.use_contract(FULL_CONTRACT, max_in_flight=1)
     desk.submit(), desk.submit()

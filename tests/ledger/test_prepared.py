@@ -1,5 +1,7 @@
 """A prepared query gives what Django's own would."""
 
+import uuid
+
 import pytest
 from django.db import DataError, connection, transaction
 
@@ -31,6 +33,16 @@ def test_models_come_with_the_same_values_and_relations(desk, django_assert_num_
         assert fields(found.provider.contract) == fields(expected.provider.contract)
         assert (found.body, found.owner) == (expected.body, None)
     assert not found._state.adding
+
+
+def test_a_new_model_is_what_djangos_constructor_makes(desk):
+    values = {"id": uuid.uuid4(), "unit": desk.unit, "original": None, "grant_id": 3, "asset": "LP-1"}
+    made, other = prepared.new(Operation, **values), prepared.new(Operation)
+    assert fields(made) == fields(Operation(**values))
+    assert (made.unit is desk.unit, made._state.adding) == (True, True)
+    assert made.receipt_ids is not other.receipt_ids
+    with pytest.raises(TypeError, match="Operation has no field colour"):
+        prepared.new(Operation, colour="red")
 
 
 def test_a_state_is_still_protected(desk):

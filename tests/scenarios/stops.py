@@ -2,6 +2,7 @@
 
 import signal
 import threading
+from functools import partial
 
 from django.db import transaction
 
@@ -16,7 +17,7 @@ def _stop_at(point, call):
 
 
 def install():
-    perform, record = providers.perform, ledger.record
+    perform = providers.perform
 
     def stopping_perform(call):
         _stop_at(AFTER_CLAIM, call)
@@ -24,10 +25,13 @@ def install():
         _stop_at(AFTER_REPLY, call)
         return result
 
-    def stopping_record(provider_id, results):
+    def stopping(record, provider_id, results):
         with transaction.atomic():
-            record(provider_id, results)
+            claimed = record(provider_id, results)
             for call, _ in results:
                 _stop_at(BEFORE_COMMIT, call)
+        return claimed
 
-    providers.perform, ledger.record = stopping_perform, stopping_record
+    providers.perform = stopping_perform
+    ledger.record = partial(stopping, ledger.record)
+    ledger.record_and_claim = partial(stopping, ledger.record_and_claim)

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from recovery import wakeups
+from recovery import executor, providers, queries, wakeups
 from recovery.models import Operation
 from tests.desk import FULL_CONTRACT, fresh, reaches
 from tests.scenarios import stops
@@ -38,6 +38,18 @@ def test_two_clerks_who_report_one_problem_at_once_make_one_request(desk):
         replies = list(callers.map(lambda _: post("/requests", report), range(6)))
     assert sorted(reply.status_code for reply in replies) == [202, 409, 409, 409, 409, 409]
     desk.assert_received_once(desk.organization.operations.get())
+
+
+def test_a_claim_that_fails_costs_no_receipt(desk, monkeypatch):
+    operation, perform = desk.submit(), providers.perform
+
+    def perform_and_break_claims(call):
+        monkeypatch.setattr(queries, "not_sending", lambda *_: 1 / 0)
+        return perform(call)
+
+    monkeypatch.setattr(providers, "perform", perform_and_break_claims)
+    executor.drain(desk.provider_id)
+    assert [fresh(operation).request_id] == [request.request_id for request in desk.stored(operation)]
 
 
 def test_a_worker_killed_after_the_claim(site, desk):
