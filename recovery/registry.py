@@ -48,5 +48,4 @@ def disprove(*, terms: Terms, proof: str) -> list[str]:
 
 def _is_disproved(provider: Provider) -> bool:
     """An organization that joins later must not rely on a promise that the provider is known to break."""
-    latest = SwitchChange.objects.filter(switches__provider=provider, name="replay").first()
-    return latest is not None and latest.actor_id is None and not latest.on
+    return SwitchChange.objects.filter(switches__provider=provider, name="replay", on=False, actor=None).exists()

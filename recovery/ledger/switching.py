@@ -13,20 +13,21 @@ def set_switch(*, access: Access, provider: Provider, name: str, on: bool, note:
     """For the reviewer's own organization only."""
     access.require(Role.REVIEWER, Scope.REVIEW)
     note = required_note(note)
+    if name not in Switches.NAMES:
+        raise ValueError(f"There is no switch called {name}.")
     with locked(provider.pk) as batch:
-        _flip(batch, batch.switches[access.organization.pk], name, on, note, access.user)
+        switches = batch.switches[access.organization.pk]
+        if getattr(switches, name) != on:
+            _set(batch, switches, name, on, note, access.user)
 
 
 def disprove_replay(batch: Batch, proof: str) -> None:
-    """The provider broke its promise, so no organization may rely on it."""
+    """The provider broke its promise, so no organization may rely on it. The proof is kept in any case."""
     for switches in batch.switches.values():
-        _flip(batch, switches, "replay", False, f"The replay contract is disproved. {proof}", None)
+        _set(batch, switches, "replay", False, f"The replay contract is disproved. {proof}", None)
 
 
-def _flip(batch: Batch, switches: Switches, name: str, on: bool, reason: str, actor: User | None) -> None:
-    if name not in Switches.NAMES:
-        raise ValueError(f"There is no switch called {name}.")
-    if getattr(switches, name) != on:
-        setattr(switches, name, on)
-        switches.save(update_fields=[name])
-        batch.add(SwitchChange(switches=switches, name=name, on=on, reason=reason, actor=actor, created_at=batch.now))
+def _set(batch: Batch, switches: Switches, name: str, on: bool, reason: str, actor: User | None) -> None:
+    setattr(switches, name, on)
+    switches.save(update_fields=[name])
+    batch.add(SwitchChange(switches=switches, name=name, on=on, reason=reason, actor=actor, created_at=batch.now))

@@ -16,7 +16,7 @@ from starlette.applications import Starlette
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from recovery import audit
+from recovery import audit, ledger
 from recovery.verifying.specimens import MARK
 from tests.desk import FULL_CONTRACT, Desk
 from tests.providers.services import scripted_server, write_file
@@ -139,9 +139,13 @@ def test_a_service_that_is_down_neither_passes_nor_is_disproved(desk, verify):
     assert (verify("--yes").status, replays(desk)) == (2, True)
 
 
-def test_an_organization_that_joins_a_disproved_provider_does_not_replay(desk, verify):
+@pytest.mark.parametrize(("before", "after"), [(True, False), (False, False), (True, True)])
+def test_an_organization_that_joins_a_disproved_provider_does_not_replay(desk, verify, before, after):
+    switch = {"access": desk.access(desk.reviewer), "provider": desk.provider, "name": "replay", "note": "A hunch."}
     desk.sandbox.configure(forget_keys=True)
+    ledger.set_switch(on=before, **switch)
     verify("--yes")
+    ledger.set_switch(on=after, **switch)
     assert not replays(Desk("latecomer", desk.sandbox, desk.time))
 
 
