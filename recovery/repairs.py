@@ -34,7 +34,10 @@ def present(operation: Operation, request_id: str) -> ProviderRequest:
     found = providers.protocol_of(terms).read_request(terms, request_id)
     if found is None:
         raise Unavailable(NOT_SHOWN)
-    if found.request_id != request_id:
+    # After a change of address, the number may be a stranger's. Only our own id on it rules that out.
+    named = (found.operation_id or "").lower()
+    is_ours = named == str(operation.id) if named else terms.url == operation.terms.url
+    if found.request_id != request_id or not is_ours:
         raise Unavailable("The service answered about another request.")
     return found
 

@@ -39,6 +39,17 @@ def test_a_status_that_is_not_known_to_mean_closed_keeps_the_guard_up(desk):
         desk.submit(asset=request.asset)
 
 
+def test_a_strangers_request_with_the_same_number_is_not_read_as_ours(desk):
+    case = desk.case(stored=False)
+    stranger = Desk("neighbour", desk.sandbox, desk.time, provider_name="elsewhere").settled()
+    desk.sandbox.configure(outage="gateway_timeout")  # so that the number goes unchecked
+    request = desk.decide(case, "confirm", request_id=stranger.request_id)
+    desk.sandbox.configure(outage=None)
+    desk.sandbox.set_status(stranger.request_id, "closed")
+    read = repairs.read(request)
+    assert (read.is_closed, read.trouble) == (False, "The service answered about another request.")
+
+
 def test_a_failed_read_keeps_the_last_status_and_says_why(desk):
     request = desk.settled()
     first = repairs.read(request)
