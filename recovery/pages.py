@@ -1,6 +1,5 @@
 """What the staff pages and the console share."""
 
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,24 +7,29 @@ from typing import Any
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.crypto import salted_hmac
 
 from recovery.errors import Invalid, Refusal
 
 
 def fingerprint(*shown: object) -> str:
-    return f"{zlib.crc32(repr(shown).encode()):08x}"
+    """It cannot be guessed, so a poll that quotes it learns nothing new from hearing that nothing has changed."""
+    return salted_hmac("live page", repr(shown), algorithm="sha256").hexdigest()[:16]
 
 
 def is_poll(request: HttpRequest) -> bool:
     return "HX-Request" in request.headers and "seen" in request.GET
 
 
+def has_seen(request: HttpRequest, version: str) -> bool:
+    return is_poll(request) and request.GET["seen"] == version
+
+
 def live(request: HttpRequest, page: str, part: str, context: dict[str, Any], *, version: str) -> HttpResponse:
     """The whole page, or for its poll the part that changes. An unchanged part is not sent, so nothing moves."""
-    context = context | {"version": version}
-    if not is_poll(request):
-        return render(request, page, context)
-    return HttpResponse(status=204) if request.GET["seen"] == version else render(request, part, context)
+    if has_seen(request, version):
+        return HttpResponse(status=204)
+    return render(request, part if is_poll(request) else page, context | {"version": version})
 
 
 @contextmanager

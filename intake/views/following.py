@@ -1,12 +1,11 @@
 """Following a request after it is submitted: the list, the status page, cancelling and phoning it through."""
 
 import uuid
-from datetime import timedelta
 from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.functional import SimpleLazyObject
@@ -18,12 +17,13 @@ from intake.forms import PhoneForm
 from intake.models import Caller, Draft
 from intake.steps import flags, lineage
 from intake.suggestions import hazards
+from intake.views import polling
 from recovery import clock, ledger, pages, queries
 from recovery.authority.access import Access
 from recovery.authority.models import Role
 from recovery.authority.web import page
 from recovery.errors import NotAllowedNow
-from recovery.models import Event, Operation
+from recovery.models import Operation
 from recovery.reported import earlier_reports
 from recovery.rules.states import Action, State
 from recovery.rules.wording import Dispatch
@@ -31,9 +31,6 @@ from recovery.rules.wording import Dispatch
 PAGE_SIZE = 25
 MOST_LISTED = 1000  # older ones are found by searching, so that no page counts a million rows
 MOST_DRAFTS = 50
-# Seconds between polls, by how long the request has been quiet. News mostly follows news.
-PACE = {timedelta(seconds=10): 1, timedelta(minutes=1): 3, timedelta(minutes=6): 15}
-SLOWEST_PACE = 30
 
 
 @never_cache  # or the back button would show a submitted draft as not sent
@@ -63,13 +60,11 @@ def index(request: HttpRequest, access: Access) -> HttpResponse:
 @require_safe
 @page()
 def status(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
-    operation = _operation(access, operation_id)
-    latest = Event.objects.filter(operation=OuterRef("pk"), revision=OuterRef("revision")).values("created_at")
-    family = Operation.objects.filter(Q(pk=operation.pk) | Q(parent=operation)).order_by("pk")
-    revisions = list(family.values_list("revision", Subquery(latest)))
     now = clock.now()
-    quiet = now - max(changed_at for _, changed_at in revisions)
-    pace = next((seconds for limit, seconds in PACE.items() if quiet < limit), SLOWEST_PACE)
+    version, pace = polling.poll(access, operation_id, now)
+    if pages.has_seen(request, version):
+        return HttpResponse(status=204)
+    operation = _operation(access, operation_id)
     context = {
         "operation": operation,
         "now": now,
@@ -82,7 +77,6 @@ def status(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Htt
     }
     if not pages.is_poll(request):
         context |= _report(access, operation)
-    version = pages.fingerprint(revisions, pace)
     return pages.live(request, "intake/status.html", "intake/status_live.html", context, version=version)
 
 

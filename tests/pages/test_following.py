@@ -38,11 +38,23 @@ def test_a_poll_is_answered_only_when_there_is_news(desk, clerk):
     assert "Do not report it again" in words(poll(clerk, page))
 
 
-def test_a_quiet_page_polls_slowly(desk, clerk):
-    page = status(clerk, desk.settled())
-    desk.time.advance(3600)
+@pytest.mark.parametrize(
+    ("make", "quiet", "pace"),
+    [("settled", 20, 30), ("submit", 20, 3), ("case", 20, 3), ("submit", 100, 15), ("submit", 3600, 30)],
+)
+def test_a_quiet_page_polls_slowly(desk, clerk, make, quiet, pace):
+    page = status(clerk, getattr(desk, make)())
+    desk.time.advance(quiet)
     assert "every 1s" in page.text
-    assert "every 30s" in poll(clerk, page).text
+    assert f"every {pace}s" in poll(clerk, page).text
+
+
+def test_a_poll_is_refused_to_whoever_may_no_longer_see_the_request(desk, clerk):
+    page = status(clerk, desk.submit(user=desk.person("colleague", Role.STAFF)))
+    assert poll(clerk, page).status_code == 204
+    assert poll(desk.browser(desk.person("outsider", Role.STAFF, all_units=False)), page).status_code == 404
+    desk.staff.grants.update(units=[])
+    assert poll(clerk, page).status_code == 404
 
 
 def test_a_reference_is_spelled_for_the_phone():

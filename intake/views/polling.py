@@ -1,0 +1,40 @@
+"""How often a status page asks for news, and whether there is any. Most polls end here, so it takes one query."""
+
+import uuid
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+
+from recovery import pages, prepared
+from recovery.authority.access import Access
+from recovery.models import Event, Operation
+from recovery.prepared import Slot
+
+# Seconds between polls, by how long the request has been quiet. News mostly follows news.
+PACE = {timedelta(seconds=10): 1, timedelta(minutes=1): 3, timedelta(minutes=6): 15}
+RESOLVED_PACE = {timedelta(seconds=10): 1}
+SLOWEST_PACE = 30
+
+
+class Poll(NamedTuple):
+    version: str
+    pace: int
+
+
+def poll(access: Access, operation_id: uuid.UUID, now: datetime) -> Poll:
+    """The version covers the person's grants. Whoever quotes it has been shown this page, and still may be."""
+    family = _family(access.organization.pk, operation_id)
+    quiet = now - max((one.changed_at for one in family), default=now)
+    is_resolved = all(one.settled_at and not one.held_reason for one in family)
+    paces = RESOLVED_PACE if is_resolved else PACE
+    pace = next((seconds for limit, seconds in paces.items() if quiet < limit), SLOWEST_PACE)
+    revisions = [(row.pk, row.revision) for row in (*family, *access.grants)]
+    return Poll(pages.fingerprint(operation_id, revisions, pace), pace)
+
+
+@prepared.Query
+def _family(organization_id: Slot, operation_id: Slot) -> QuerySet[Any]:
+    latest = Event.objects.filter(operation=OuterRef("pk"), revision=OuterRef("revision")).values("created_at")
+    family = Operation.objects.filter(Q(pk=operation_id) | Q(parent=operation_id), organization=organization_id)
+    return family.only("revision", "settled_at", "held_reason").annotate(changed_at=Subquery(latest)).order_by("pk")
