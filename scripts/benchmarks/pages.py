@@ -63,7 +63,7 @@ def _fill(rig: Rig, desk: Desk, size: int) -> tuple[int, dict[str, int]]:
         desk.submit(asset)
     case, confirmed = originals
     small, cases = size // 10, size // 100
-    history.grow((confirmed, range(1, small - cases)), (case, range(1, small, 10)))
+    history.grow((case, range(1, small, 10)), *((confirmed, range(start, small, 10)) for start in range(2, 11)))
     _use("postgres")
     rig.database.close()
     with connection.cursor() as cursor:

@@ -50,7 +50,8 @@ class Mutant:
         scope = dict(vars(found))
         for name in self.function.split("."):
             found = vars(found)[name]
-        function = inspect.unwrap(getattr(found, "fget", None) or getattr(found, "func", found))
+        inside = (getattr(found, name) for name in ("fget", "func", "_build") if hasattr(found, name))
+        function = inspect.unwrap(next(inside, found))
         exec(compile(self.after, f"<mutant of {self.path}>", "exec"), scope)
         original = {name: getattr(function, name) for name in SWAPPED}
         try:
@@ -65,6 +66,7 @@ def _swap(wrapper: Any, function: Any, parts: dict[str, Any]) -> None:
         setattr(function, name, value)
     if hasattr(wrapper, "cache_clear"):
         wrapper.cache_clear()
+    getattr(wrapper, "__dict__", {}).pop("_compiled", None)  # a prepared query
 
 
 @cache
@@ -78,6 +80,8 @@ def mutants_of(path: Path) -> Iterator[Mutant]:
     _configure()
     # mutmut passes over decorated functions, and most of the facts are properties.
     source = re.sub(r"(?m)^ *@.*$", "", path.read_text())
+    # A prepared query's lines run only in the first test that needs it.
+    run_once, whole = re.findall(r"@prepared.*\ndef (\w+)", path.read_text()), range(source.count("\n") + 1)
     tree = ast.parse(source)
     module, mutations, *_ = create_mutations(str(path), source)
     repeats: Counter[str] = Counter()
@@ -90,7 +94,8 @@ def mutants_of(path: Path) -> Iterator[Mutant]:
         around = [node for node in ast.walk(tree) if isinstance(node, ast.stmt) and line in _lines(node)]
         name = ".".join([node.name for node in around if isinstance(node, ast.ClassDef)] + [function.name.value])
         repeats[after] += 1
-        yield Mutant(path, name, _lines(around[-1]), module.code_for_node(function), after, repeats[after])
+        lines = whole if name in run_once else _lines(around[-1])
+        yield Mutant(path, name, lines, module.code_for_node(function), after, repeats[after])
 
 
 def _lines(node: ast.stmt) -> range:
