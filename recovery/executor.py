@@ -69,6 +69,7 @@ class _Loop:
             try:
                 return ledger.record_and_claim(self.provider_id, finished)
             except Exception:
+                log.warning("Could not record and claim at once. Trying them apart.", exc_info=True)
                 connection.close()
         if finished:
             self.record(finished)

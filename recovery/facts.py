@@ -1,6 +1,7 @@
 """Reads stored rows as the facts that the rules decide on."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from recovery.models import Attempt, Operation, Switches
 from recovery.rules import payload
@@ -40,6 +41,12 @@ def facts_of(operation: Operation, attempts: Iterable[Attempt], switches: Switch
         withdrawing=bool(operation.withdrawing),
         withdrawn=operation.withdrawn_at is not None,
     )
+
+
+def facts_for_review(operation: Operation, attempts: Iterable[Attempt]) -> Facts:
+    """For a page. The ledger reads its own, under the lock."""
+    switches = operation.provider.switches.get(organization=operation.organization_id)
+    return replace(facts_of(operation, attempts, switches), resubmitted=operation.resubmission is not None)
 
 
 def _receipt_is_anothers(operation: Operation) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.utils import dateformat, timezone
 
 from recovery.authority.access import Access
-from recovery.ledger.resolving import OWN_PROPOSAL, OWN_SUBMISSION
+from recovery.ledger.resolving import OWN_SUBMISSION, left_to_another
 from recovery.models import Operation
 from recovery.rules.decisions import Decision, objection
 from recovery.rules.facts import Facts
@@ -56,19 +56,14 @@ def _objection(decision: Decision, access: Access, operation: Operation, facts: 
         return OWN_SUBMISSION
     if found := objection(decision, facts, now):
         return found.sentence
-    if decision == Decision.UNKNOWABLE and operation.unknowable_proposed_by_id == access.user.pk:
-        return OWN_PROPOSAL
-    is_for_owner = decision == Decision.ACKNOWLEDGE and operation.held_reason == Reason.WITHDRAWN
-    if is_for_owner and operation.owner not in (None, access.user):
-        return f"That is for its owner, {operation.owner}. Claim the case to take it over."
-    return ""
+    return left_to_another(access, operation, decision)
 
 
 def what_would_settle(operation: Operation, facts: Facts) -> str:
     if not facts.held:
         return ""
     if facts.withdrawing:
-        return "The service's confirmation of the withdrawal. Then acknowledge what remains."
+        return "The withdrawal, approved by a second reviewer and confirmed by the service. Then acknowledge the rest."
     if facts.version_changed:
         return "A comparison of the two versions. Approve the correction anew if it still holds, or else cancel it."
     if len(operation.receipt_ids) > 1 and not operation.withdrawn_ids:
@@ -81,6 +76,8 @@ def what_would_settle(operation: Operation, facts: Facts) -> str:
         return "Word from whoever stopped it, which staff also do before they phone. Withdraw it only if unwanted."
     if facts.state != State.NEEDS_REVIEW:
         return "Its outcome is final. Deal with the news at the service, then acknowledge it."
+    if facts.receipt_is_anothers:
+        return "Word from the service's staff on whose request the receipt names. That number confirms another report."
     if facts.receipt_arrived:
         return "Nothing more is needed: a matching receipt is attached. Confirm it."
     if not facts.may_have_landed:

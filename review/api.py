@@ -52,13 +52,13 @@ def list_cases(request: ApiRequest, paging: Query[Paging]) -> Any:
 
 @router.post("/cases/{uuid:operation_id}/lookup", response={202: OperationOut})
 def look_up_case(request: ApiRequest, operation_id: uuid.UUID) -> Any:
-    operation = ledger.request_lookup(access=request.auth, operation=_case(request, operation_id))
+    operation = ledger.request_lookup(access=request.auth, operation=reviewable(request, operation_id))
     return Status(202, schemas.summary(operation))
 
 
 @router.post("/cases/{uuid:operation_id}/resolve", response=OperationOut)
 def resolve_case(request: ApiRequest, operation_id: uuid.UUID, body: ResolveIn) -> Any:
-    operation = _case(request, operation_id)
+    operation = reviewable(request, operation_id)
     return schemas.summary(
         decisions.decide(access=request.auth, operation=operation, **body.model_dump(exclude_none=True))
     )
@@ -75,5 +75,5 @@ def acknowledge_unmatched_receipt(request: ApiRequest, receipt_id: int, body: No
     return ledger.acknowledge_unmatched(access=request.auth, receipt=receipt, note=body.note)
 
 
-def _case(request: ApiRequest, operation_id: uuid.UUID) -> Operation:
+def reviewable(request: ApiRequest, operation_id: uuid.UUID) -> Operation:
     return get_object_or_404(queries.reviewable(request.auth), pk=operation_id)

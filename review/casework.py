@@ -38,14 +38,14 @@ def assign(*, access: Access, operation: Operation, owner: User | None) -> None:
     """With no owner, it goes back to the duty role."""
     if owner and owner not in deciders_of(operation):
         raise NotAllowedNow("That person cannot decide this case, so cannot own it.")
-    ledger.assign(operation=operation, owner=owner)
+    ledger.assign(access=access, operation=operation, owner=owner)
     text = "Claimed the case." if owner == access.user else f"Assigned to {owner or access.organization.duty_role}."
     add_note(access=access, operation=operation, text=text)
 
 
 @transaction.atomic
 def snooze(*, access: Access, operation: Operation, hours: int) -> None:
-    ledger.snooze(operation=operation, period=timedelta(hours=hours))
+    ledger.snooze(access=access, operation=operation, period=timedelta(hours=hours))
     add_note(access=access, operation=operation, text=f"Snoozed for {hours} h." if hours else "Ended the snooze.")
 
 

@@ -123,3 +123,11 @@ class PeriodForm(Form):
         first, last = self.cleaned_data.get("first"), self.cleaned_data.get("last")
         if first and last and last < first:
             self.add_error("last", "The last day cannot come before the first.")
+
+
+class VersionForm(forms.Form):
+    note = forms.CharField(
+        required=False, label="Why does the correction still apply?", widget=forms.Textarea({"rows": 3})
+    )
+    revision = forms.IntegerField(widget=forms.HiddenInput)
+    version = forms.IntegerField(min_value=0, max_value=2**31 - 1, widget=forms.HiddenInput)

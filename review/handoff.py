@@ -1,6 +1,6 @@
 """Everything that a reviewer needs to take a case over, read from the ledger alone."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from recovery import schemas
 from recovery.authority.access import Access
 from recovery.authority.models import GrantRevision
-from recovery.facts import facts_of
+from recovery.facts import facts_for_review
 from recovery.models import Attempt, Event, Evidence, Operation
 from recovery.rules.decisions import Decision
 from recovery.rules.facts import Facts
 from recovery.rules.outcomes import Outcome
-from recovery.rules.states import Action
+from recovery.rules.states import Action, State
 from review import advice, casework
 from review.models import EvidenceView, Note
 
@@ -65,8 +65,15 @@ class Handoff:
 
     @cached_property
     def facts(self) -> Facts:
-        switches = self.operation.provider.switches.get(organization=self.operation.organization_id)
-        return replace(facts_of(self.operation, self.attempts, switches), resubmitted=self.resubmission is not None)
+        return facts_for_review(self.operation, self.attempts)
+
+    @property
+    def version_changed(self) -> bool:
+        return self.facts.version_changed and self.operation.state != State.CONFIRMED
+
+    @property
+    def photo_id(self) -> str:
+        return self.operation.content.get("file", {}).get("name", "").removesuffix(".jpg")
 
     @cached_property
     def options(self) -> list[advice.Option]:

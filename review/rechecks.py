@@ -24,7 +24,7 @@ from review.models import Recheck
 MOST_CASES = 1000
 
 
-class Finding(NamedTuple):
+class Group(NamedTuple):
     code: str
     title: str
     meaning: str
@@ -32,39 +32,39 @@ class Finding(NamedTuple):
     note: str = ""  # offered to the reviewer
 
 
-FOUND = Finding(
+FOUND = Group(
     "found",
     "Found",
     "The service gave a matching receipt.",
     ((Decision.CONFIRM, "Confirm all"),),
     "Checked again: the receipt matches.",
 )
-ABSENT = Finding(
+ABSENT = Group(
     "absent",
     "Proven absent",
     "A lookup proved that nothing was created, so a new request makes no duplicate.",
     ((Decision.RESUBMIT, "Submit all as new requests"), (Decision.NOT_CREATED, "Close all as not created")),
     "Checked again: a lookup proved it absent.",
 )
-NEVER_SENT = Finding(
+NEVER_SENT = Group(
     "never-sent",
     "Never sent",
     "Nothing reached the service. Read why each was stopped.",
     ((Decision.RESUBMIT, "Submit all as new requests"), (Decision.CANCEL, "Cancel all")),
 )
-UNKNOWN = Finding("unknown", "Still unknown", "Nothing is proven. Check again later, or ask the service's staff.")
-CONFLICTING = Finding(
+UNKNOWN = Group("unknown", "Still unknown", "Nothing is proven. Check again later, or ask the service's staff.")
+CONFLICTING = Group(
     "conflicting", "Conflicting", "The evidence disagrees, or there is news to deal with. Open each case."
 )
-SETTLED = Finding("settled", "Settled", "These have left the queue.")
-FINDINGS = (FOUND, ABSENT, NEVER_SENT, UNKNOWN, CONFLICTING, SETTLED)
+SETTLED = Group("settled", "Settled", "These have left the queue.")
+GROUPS = (FOUND, ABSENT, NEVER_SENT, UNKNOWN, CONFLICTING, SETTLED)
 
 
 @dataclass(frozen=True)
 class Progress:
     total: int
     waiting: int
-    groups: list[tuple[Finding, list[Operation]]]
+    groups: list[tuple[Group, list[Operation]]]
 
     @property
     def done(self) -> int:
@@ -94,17 +94,17 @@ def progress(access: Access, recheck: Recheck) -> Progress:
         if facts.lookup_requested or facts.running:
             waiting += 1
         else:
-            groups[_finding(case, facts)].append(case)
-    return Progress(total, waiting, [(finding, groups[finding]) for finding in FINDINGS])
+            groups[_group_of(case, facts)].append(case)
+    return Progress(total, waiting, [(group, groups[group]) for group in GROUPS])
 
 
-def _finding(case: Operation, facts: Facts) -> Finding:
+def _group_of(case: Operation, facts: Facts) -> Group:
     if not facts.held:
         return SETTLED
     if facts.conflict_arrived or len(case.receipt_ids) > 1 or facts.state != State.NEEDS_REVIEW:
         return CONFLICTING
     if facts.receipt_arrived:
-        return FOUND
+        return CONFLICTING if facts.receipt_is_anothers else FOUND
     if not facts.may_have_landed:
         return NEVER_SENT
     return ABSENT if facts.absence_proven else UNKNOWN
@@ -119,10 +119,10 @@ def decide_all(
     sorted_out = {case.pk for _, cases in groups for case in cases}
     for case in queries.reviewable(access).filter(rechecks=recheck, pk__in=seen.keys() - sorted_out):
         refused.append((case, "It is being looked up again."))
-    for finding, cases in groups:
+    for group, cases in groups:
         for case in (case for case in cases if case.pk in seen):
-            if decision not in dict(finding.decisions):
-                refused.append((case, f"It is now “{finding.title}”."))
+            if decision not in dict(group.decisions):
+                refused.append((case, f"It is now “{group.title}”."))
                 continue
             try:
                 decisions.decide(access=access, operation=case, revision=seen[case.pk], decision=decision, note=note)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from review.views import case, providers, queue, recheck, reports, unmatched
+from review.views import case, providers, queue, recheck, reports, unmatched, versions
 
 app_name = "review"
 urlpatterns = [
@@ -11,6 +11,7 @@ urlpatterns = [
     path("cases/<uuid:operation_id>/snooze/", case.snooze, name="snooze"),
     path("cases/<uuid:operation_id>/record.json", case.export, name="export"),
     path("cases/<uuid:operation_id>/evidence/<uuid:evidence_id>/", case.raw_evidence, name="evidence"),
+    path("cases/<uuid:operation_id>/versions/", versions.approve_version, name="approve-version"),
     path("rechecks/", queue.check_again, name="check-again"),
     path("rechecks/<uuid:recheck_id>/", recheck.show, name="recheck"),
     path("unmatched/", unmatched.index, name="unmatched"),

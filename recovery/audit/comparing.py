@@ -117,7 +117,7 @@ class _Audit:
 
     def matched(self, operation: Operation, records: list[Record]) -> Iterator[Finding]:
         self.summary.records += len(records)
-        ours = Receipt(None, str(operation.pk), self.organization.slug, operation.payload_sha256)
+        ours = operation.blank_receipt
         result = result_of(records, ours, number_expected=number_expected(operation.content))
         if _agrees(operation, result):
             return  # the usual case takes no lock
@@ -195,11 +195,7 @@ def _agrees(operation: Operation, result: Result) -> bool:
     if operation.state != State.CONFIRMED or not operation.receipt_arrived or len(result.receipts) != 1:
         return False
     [receipt] = result.receipts
-    return (receipt.request_id or "") == operation.request_id and receipt.matches(
-        operation_id=str(operation.pk),
-        organization=operation.organization.slug,
-        payload_sha256=operation.payload_sha256,
-    )
+    return (receipt.request_id or "") == operation.request_id and operation.is_named_by(receipt)
 
 
 def _ever_written(operation: Operation) -> bool:

@@ -142,11 +142,11 @@ class Entry:
     def schedule(self) -> None:
         """Note when a worker should look again. It makes the checks then, and decides afresh."""
         try:
-            step = decide(self.facts, self.batch.now)
+            move = decide(self.facts, self.batch.now)
         except Exception:
             self.give_up()
-            step = Wait(self.running.lease_ends_at if self.running else None)
-        self.operation.next_action_at = step.until if isinstance(step, Wait) else self.batch.now
+            move = Wait(self.running.lease_ends_at if self.running else None)
+        self.operation.next_action_at = move.until if isinstance(move, Wait) else self.batch.now
 
     def give_up(self) -> None:
         """A row that breaks our code goes to a person, so that it neither loops nor blocks the others."""

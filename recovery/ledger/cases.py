@@ -4,19 +4,23 @@ from datetime import timedelta
 
 from django.contrib.auth.models import User
 
+from recovery.authority.access import Access
 from recovery.errors import NotAllowedNow
 from recovery.ledger.batch import Entry, locked_entry
+from recovery.ledger.permission import require_reviewer
 from recovery.models import Operation
 from recovery.rules.decisions import Objection
 
 
-def assign(*, operation: Operation, owner: User | None) -> None:
+def assign(*, access: Access, operation: Operation, owner: User | None) -> None:
+    require_reviewer(access, operation)
     with locked_entry(operation) as entry:
         _held(entry).owner = owner
 
 
-def snooze(*, operation: Operation, period: timedelta | None) -> None:
+def snooze(*, access: Access, operation: Operation, period: timedelta | None) -> None:
     """The review deadline does not move, and news ends a snooze."""
+    require_reviewer(access, operation)
     with locked_entry(operation) as entry:
         _held(entry).snoozed_until = entry.batch.now + period if period else None
 

@@ -31,9 +31,9 @@ class Claimed:
     more: bool  # there may be further due work, and there is room for it
 
 
-def claim(provider_id: int, *, limit: int = BATCH_SIZE) -> Claimed:
+def claim(provider_id: int) -> Claimed:
     with locked(provider_id, wake=False) as batch:
-        return _claim(batch, limit)
+        return _claim(batch)
 
 
 def record_and_claim(provider_id: int, results: Sequence[tuple[Call, Result]]) -> Claimed:
@@ -41,14 +41,14 @@ def record_and_claim(provider_id: int, results: Sequence[tuple[Call, Result]]) -
     with locked(provider_id, wake=False) as batch:
         record_in(batch, results)
         batch.save()  # the claim reads the ledger, and must find these results there
-        return _claim(batch, BATCH_SIZE)
+        return _claim(batch)
 
 
-def _claim(batch: Batch, limit: int) -> Claimed:
+def _claim(batch: Batch) -> Claimed:
     provider_id = batch.provider.pk
     [(in_flight,)] = prepared.execute(_IN_FLIGHT, [provider_id, batch.now])
     room = batch.provider.terms.budget.max_in_flight - in_flight
-    wanted = min(room, limit, BATCH_SIZE)
+    wanted = min(room, BATCH_SIZE)
     fence = fencing.enforce(batch)
     if wanted <= 0 or fence.moved:
         return Claimed([], more=False)
@@ -121,18 +121,18 @@ def _token_allows(operation: Operation, tokens: dict[int, Token]) -> bool:
 
 
 def _advance(entry: Entry, *, permitted: bool) -> Call | None:
-    """Take the rules' steps until they ask for a call or a wait."""
+    """Do as the rules say until they ask for a call or a wait."""
     operation, batch = entry.operation, entry.batch
     entry.expire_lease()
     while True:
         try:
-            step = decide(
+            move = decide(
                 replace(entry.facts, permitted=permitted, paused=batch.provider.is_paused(batch.now)), batch.now
             )
         except Exception:
             entry.give_up()
             return None
-        match step:
+        match move:
             case Wait():
                 return None
             case Claim(kind):

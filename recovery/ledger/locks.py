@@ -1,4 +1,7 @@
-"""The ledger's locks. To rule out deadlock they are always taken in this order: asset, provider, operations."""
+"""The ledger's locks. To rule out deadlock they are taken in one order: asset, provider, operations.
+
+The fence's lock and a token's row, where they are needed, come before the provider.
+"""
 
 from django.db import connection
 from django.db.models import QuerySet

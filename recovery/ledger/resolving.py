@@ -31,12 +31,12 @@ STALE = "This case has changed since you opened it. Read it again, then decide."
 LOOKUPS_PER_BATCH = 200  # PostgreSQL ends a ledger transaction that pauses for long between statements
 
 
-def request_lookup(*, access: Access, operation: Operation, note: str = "") -> Operation:
+def request_lookup(*, access: Access, operation: Operation) -> Operation:
     """One more lookup, on the reviewer's authority and outside the automatic budget."""
     require_reviewer(access, operation)
     with locked_entry(operation) as entry:
         _require_allowed(entry, Decision.LOOKUP)
-        _look_up(entry, access, note)
+        _look_up(entry, access, "")
     return entry.operation
 
 
@@ -47,7 +47,7 @@ def request_lookups(*, access: Access, operations: Iterable[Operation], note: st
         require_reviewer(access, operation)
         by_provider[operation.provider_id].append(operation.pk)
     queued = []
-    for provider_id, ids in by_provider.items():
+    for provider_id, ids in sorted(by_provider.items()):  # a caller's transaction keeps these locks, so order matters
         for start in range(0, len(ids), LOOKUPS_PER_BATCH):
             with locked(provider_id) as batch:
                 for entry in batch.enter(batch.operations().filter(pk__in=ids[start : start + LOOKUPS_PER_BATCH])):
@@ -78,6 +78,8 @@ def resolve(
             if entry.operation.revision != revision:
                 raise Stale(STALE)
             _require_allowed(entry, decision)
+            if refusal := left_to_another(access, entry.operation, decision):
+                raise Forbidden(refusal)
             match decision:
                 case Decision.LOOKUP:
                     _look_up(entry, access, note)
@@ -120,6 +122,16 @@ def require_decider(access: Access, operation: Operation, decision: Decision) ->
     return grant
 
 
+def left_to_another(access: Access, operation: Operation, decision: Decision) -> str:
+    """Why a decision that the rules allow is not this reviewer's to make, if it is not."""
+    if decision == Decision.UNKNOWABLE and operation.unknowable_proposed_by_id == access.user.pk:
+        return OWN_PROPOSAL
+    is_for_owner = decision == Decision.ACKNOWLEDGE and operation.held_reason == Reason.WITHDRAWN
+    if is_for_owner and operation.owner not in (None, access.user):
+        return f"That is for the case's owner, {operation.owner}. Claim the case to take it over."
+    return ""
+
+
 def _require_allowed(entry: Entry, decision: Decision) -> None:
     facts = _facts_with_successor(entry) if decision == Decision.RESUBMIT else entry.facts
     if found := objection(decision, facts, entry.batch.now):
@@ -131,9 +143,6 @@ def _facts_with_successor(entry: Entry) -> Facts:
 
 
 def _acknowledge(entry: Entry, access: Access, note: str) -> None:
-    owner = entry.operation.owner
-    if entry.operation.held_reason == Reason.WITHDRAWN and owner not in (None, access.user):
-        raise Forbidden(f"What remains after a withdrawal is for the case's owner, {owner}, to acknowledge.")
     entry.release()
     entry.apply(Reason.ACKNOWLEDGED, actor=access.user, note=note)
 
@@ -188,8 +197,6 @@ def _accept_as_unknowable(entry: Entry, access: Access, note: str) -> None:
     if operation.unknowable_proposed_by_id is None:
         operation.unknowable_proposed_by = access.user
         entry.apply(Reason.UNKNOWABLE_PROPOSED, actor=access.user, note=note)
-    elif operation.unknowable_proposed_by_id == access.user.pk:
-        raise Forbidden(OWN_PROPOSAL)
     else:
         _close(entry, access, note, ClosedAs.UNKNOWABLE, Reason.UNKNOWABLE_ACCEPTED)
 

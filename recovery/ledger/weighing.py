@@ -45,14 +45,9 @@ def judge(operation: Operation, result: Result, request_ids: RequestIds) -> Resu
     unnumbered = result.reason in (Reason.TOKEN, Reason.TOKEN_PENDING) and not operation.provider_token
     if unnumbered and operation.state in ENDED_UNCONFIRMED:
         # Nothing will follow this token to its number, yet it disproves the ending as a receipt would.
-        ours = Receipt(None, str(operation.id), operation.organization.slug, operation.payload_sha256)
-        return replace(result, outcome=Outcome.RECEIPT, reason=Reason.RECEIPT, receipts=(ours,))
+        return replace(result, outcome=Outcome.RECEIPT, reason=Reason.RECEIPT, receipts=(operation.blank_receipt,))
     for receipt in result.receipts:
-        if not receipt.matches(
-            operation_id=str(operation.id),
-            organization=operation.organization.slug,
-            payload_sha256=operation.payload_sha256,
-        ):
+        if not operation.is_named_by(receipt):
             return replace(result, outcome=Outcome.CONFLICT, reason=Reason.RECEIPT_MISMATCH)
         if operation.action != Action.CREATE:
             # A step's receipt names its request. The mail server's names none.

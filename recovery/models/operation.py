@@ -15,6 +15,7 @@ from recovery.authority.models import Organization, Role, Unit
 from recovery.models.provider import Contract, Provider
 from recovery.rules import states, steps, wording
 from recovery.rules.contract import Terms
+from recovery.rules.outcomes import Receipt
 from recovery.rules.reasons import Reason
 from recovery.rules.states import FINAL, UNSETTLED, Action, ClosedAs, ConfirmedBy, Consequence, State
 from recovery.triggers import any_changed, never_deleted, no_truncate
@@ -242,6 +243,15 @@ class Operation(models.Model):
     @property
     def terms(self) -> Terms:
         return steps.terms_for(self.contract.terms, Action(self.action))
+
+    @property
+    def blank_receipt(self) -> Receipt:
+        """What a receipt for it says, but for the request's number."""
+        return Receipt(None, str(self.id), self.organization.slug, self.payload_sha256)
+
+    def is_named_by(self, receipt: Receipt) -> bool:
+        organization = self.organization.slug
+        return receipt.matches(operation_id=str(self.id), organization=organization, payload_sha256=self.payload_sha256)
 
     @property
     def action_label(self) -> str:

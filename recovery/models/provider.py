@@ -12,6 +12,7 @@ from recovery.authority.models import Organization
 from recovery.rules.breaker import Breaker
 from recovery.rules.contract import Terms
 from recovery.rules.facts import SwitchFacts
+from recovery.rules.reasons import Reason
 from recovery.triggers import append_only
 
 
@@ -153,3 +154,7 @@ class Outage(models.Model):
 
     def __str__(self) -> str:
         return f"Outage of {self.provider}"
+
+    @property
+    def cause(self) -> str:
+        return Reason(self.reason).sentence

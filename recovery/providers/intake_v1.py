@@ -80,7 +80,7 @@ def write_request(call: Call) -> httpx.Request:
     }
     if call.action == Action.AMEND:
         headers["If-Match"] = f'"{call.target_version}"'
-    path = "/requests" if call.action == Action.CREATE else f"{_path(call.target)}/{STEP_ROUTES[call.action]}"
+    path = "/requests" if call.action == Action.CREATE else f"{path_of(call.target)}/{STEP_ROUTES[call.action]}"
     body = files.filled(call.body) if call.action == Action.ATTACH else call.body
     return httpx.Request("POST", call.terms.url + path, headers=headers, content=body)
 
@@ -93,7 +93,7 @@ def read_write_reply(call: Call, reply: Reply) -> Result:
 
 def look_up(call: Call) -> Result:
     deadline = call.deadline()
-    reply = transport.send(_read(call.terms, f"/operations/{call.operation_id}"), deadline)
+    reply = transport.send(read(call.terms, f"/operations/{call.operation_id}"), deadline)
     result = read_receipt(reply.body, reply.status) if reply.status == 200 else _read_problem(reply, LOOKUP_PROBLEMS)
     if call.action != Action.AMEND or not call.target or result.receipts or result.reason == Reason.BUSY:
         return result
@@ -118,7 +118,7 @@ def read_request(terms: Terms, request_id: str) -> ProviderRequest | None:
 
 def _read_request(terms: Terms, request_id: str, deadline: float) -> ProviderRequest | None:
     try:
-        reply = transport.send(_read(terms, _path(request_id)), deadline)
+        reply = transport.send(read(terms, path_of(request_id)), deadline)
         if reply.status == 200:
             found = _RequestBody.model_validate_json(reply.body)
             told = {"asset": found.asset, "category": found.category, "description": found.description}
@@ -142,13 +142,17 @@ def read_receipt(body: bytes, status: int | None = None) -> Result:
     return Result(Outcome.RECEIPT, Reason.RECEIPT, (receipt,), status=status, body=body)
 
 
-def _path(request_id: str) -> str:
+def path_of(request_id: str) -> str:
     return "/requests/" + quote(request_id, safe="").replace(".", "%2E")
 
 
-def _read(terms: Terms, path: str) -> httpx.Request:
+def read(terms: Terms, path: str, query: dict[str, str] | None = None) -> httpx.Request:
     token = credentials.secret(terms.read_token_env or terms.write_token_env)
-    return httpx.Request("GET", terms.url + path, headers={"Authorization": f"Bearer {token}"})
+    return httpx.Request("GET", terms.url + path, params=query, headers={"Authorization": f"Bearer {token}"})
+
+
+def is_not_found(reply: Reply) -> bool:
+    return _read_problem(reply, LOOKUP_PROBLEMS).outcome == Outcome.EMPTY
 
 
 def _read_problem(reply: Reply, documented: Problems) -> Result:

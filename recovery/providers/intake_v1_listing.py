@@ -5,15 +5,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
-from urllib.parse import quote
 
-import httpx
 from pydantic import BaseModel, ValidationError
 
-from recovery.providers import credentials, intake_v1, reading
+from recovery.providers import intake_v1, reading
 from recovery.providers.calls import Unavailable
 from recovery.providers.records import MOST_PAGES, Record
-from recovery.providers.transport import Reply
 from recovery.rules.contract import Terms
 
 
@@ -23,10 +20,6 @@ class _Number(BaseModel):
 
 class _Request(_Number):
     operation_id: str
-
-
-class _Problem(BaseModel):
-    type: str
 
 
 class _Page(BaseModel):
@@ -40,7 +33,7 @@ def pages(terms: Terms, since: datetime, until: datetime) -> Iterator[list[Recor
     cursors: set[int] = set()
     unreadable = 0
     for _ in range(MOST_PAGES):
-        reply = reading.patiently(terms, partial(read, terms, "/requests", query))
+        reply = reading.patiently(terms, partial(intake_v1.read, terms, "/requests", query))
         if reply.status != 200:
             raise reading.unexpected(reply, "its list of requests")
         try:
@@ -63,15 +56,14 @@ def pages(terms: Terms, since: datetime, until: datetime) -> Iterator[list[Recor
 
 def still_has(terms: Terms, operation_id: str, request_id: str) -> bool:
     if terms.offers.lookup:
-        reply = reading.patiently(terms, partial(read, terms, f"/operations/{operation_id}"))
+        reply = reading.patiently(terms, partial(intake_v1.read, terms, f"/operations/{operation_id}"))
         receipts = intake_v1.read_receipt(reply.body).receipts if reply.status == 200 else ()
         if any(receipt.request_id == request_id for receipt in receipts):
             return True
-        if not receipts and (reply.status, problem_type(reply)) != (404, "urn:intake:not-found"):
+        if not receipts and not intake_v1.is_not_found(reply):
             raise reading.unexpected(reply, request_id)
     # A lookup can lag, but a number alone may be some other request's.
-    path = "/requests/" + quote(request_id, safe="").replace(".", "%2E")
-    reply = reading.patiently(terms, partial(read, terms, path))
+    reply = reading.patiently(terms, partial(intake_v1.read, terms, intake_v1.path_of(request_id)))
     if reply.status not in (200, 404) and not terms.offers.lookup:
         raise reading.unexpected(reply, request_id)
     try:
@@ -79,18 +71,6 @@ def still_has(terms: Terms, operation_id: str, request_id: str) -> bool:
     except ValidationError:
         return False
     return (reply.status, request.request_id, request.operation_id.lower()) == (200, request_id, operation_id)
-
-
-def read(terms: Terms, path: str, query: dict[str, str] | None = None) -> httpx.Request:
-    token = credentials.secret(terms.read_token_env or terms.write_token_env)
-    return httpx.Request("GET", terms.url + path, params=query, headers={"Authorization": f"Bearer {token}"})
-
-
-def problem_type(reply: Reply) -> str:
-    try:
-        return _Problem.model_validate_json(reply.body).type if reply.media_type == "application/problem+json" else ""
-    except ValidationError:
-        return ""
 
 
 def _record(item: Any) -> Record | None:

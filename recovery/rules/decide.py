@@ -42,10 +42,10 @@ class DeclineLookup:
     reason: Reason
 
 
-Step = Claim | Wait | Hold | StopWrites | Cancel | DeclineLookup
+Next = Claim | Wait | Hold | StopWrites | Cancel | DeclineLookup
 
 
-def decide(facts: Facts, now: datetime) -> Step:
+def decide(facts: Facts, now: datetime) -> Next:
     if facts.running:
         return Wait(facts.running.lease_ends_at)
     if facts.state == State.READY:
@@ -57,7 +57,7 @@ def decide(facts: Facts, now: datetime) -> Step:
     return Wait(None)
 
 
-def _send(facts: Facts, now: datetime) -> Step:
+def _send(facts: Facts, now: datetime) -> Next:
     if facts.cancel_requested:
         return Cancel()
     if not facts.switches.sending and now >= facts.approval_ends_at:
@@ -73,7 +73,7 @@ def _send(facts: Facts, now: datetime) -> Step:
     return Claim(AttemptKind.SEND)
 
 
-def _recover(facts: Facts, now: datetime) -> Step:
+def _recover(facts: Facts, now: datetime) -> Next:
     window_ends_at, deliver_by = facts.recovery_ends_at, facts.deliver_by
     assert window_ends_at is not None
     assert deliver_by is not None
@@ -99,7 +99,7 @@ def _recover(facts: Facts, now: datetime) -> Step:
     return Hold(facts.failed_check or _failed_check(facts, now) or _why_no_replay(facts, now) or Reason.WINDOW_CLOSED)
 
 
-def _follow_token(facts: Facts, token_at: datetime, now: datetime) -> Step:
+def _follow_token(facts: Facts, token_at: datetime, now: datetime) -> Next:
     ends_at = token_at + timedelta(seconds=facts.terms.budget.token_window)
     if now >= ends_at:
         return Hold(Reason.TOKEN_EXPIRED)

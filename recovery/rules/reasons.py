@@ -14,7 +14,7 @@ class Explained(StrEnum):
 
 
 class Reason(Explained):
-    # Steps
+    # What was done
     SUBMITTED = "submitted", "Submitted and approved."
     RESUBMITTED = "resubmitted", "A reviewer submitted it again, as a new request."
     SENT = "sent", "Sending to the service."

@@ -8,10 +8,9 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Status
 from pydantic import BaseModel, ConfigDict, Field
 
-from recovery import ledger, queries, schemas
-from recovery.models import Operation
+from recovery import ledger, schemas
 from recovery.schemas import ApiRequest, OperationOut, Paging, Row, Version
-from review.api import NoteIn
+from review.api import NoteIn, reviewable
 from review.withdrawals import proposals
 from review.withdrawals.models import Proposal
 
@@ -47,7 +46,7 @@ class VersionIn(NoteIn):
 
 @router.post("/operations/{uuid:operation_id}/withdrawals", response={201: ProposalOut})
 def propose_withdrawal(request: ApiRequest, operation_id: uuid.UUID, body: ProposalIn) -> Any:
-    operation = _operation(request, operation_id)
+    operation = reviewable(request, operation_id)
     return Status(201, proposals.propose(access=request.auth, operation=operation, **body.model_dump()))
 
 
@@ -69,20 +68,16 @@ def drop_withdrawal(request: ApiRequest, proposal_id: uuid.UUID, body: NoteIn) -
 
 @router.post("/operations/{uuid:operation_id}/manual-withdrawal", response=OperationOut)
 def record_manual_withdrawal(request: ApiRequest, operation_id: uuid.UUID, body: NoteIn) -> Any:
-    operation = _operation(request, operation_id)
+    operation = reviewable(request, operation_id)
     return schemas.summary(ledger.record_manual_withdrawal(access=request.auth, operation=operation, note=body.note))
 
 
 @router.post("/cases/{uuid:operation_id}/approve-version", response={202: OperationOut})
 def approve_version(request: ApiRequest, operation_id: uuid.UUID, body: VersionIn) -> Any:
-    operation = _operation(request, operation_id)
+    operation = reviewable(request, operation_id)
     return Status(
         202, schemas.summary(ledger.approve_version(access=request.auth, operation=operation, **body.model_dump()))
     )
-
-
-def _operation(request: ApiRequest, operation_id: uuid.UUID) -> Operation:
-    return get_object_or_404(queries.reviewable(request.auth), pk=operation_id)
 
 
 def _proposal(request: ApiRequest, proposal_id: uuid.UUID) -> Proposal:

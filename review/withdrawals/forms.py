@@ -33,9 +33,3 @@ class DropForm(forms.Form):
 
 class ManualForm(forms.Form):
     note = _text("What did you do?", "Say which request, whom you contacted and when, and what they answered.")
-
-
-class VersionForm(forms.Form):
-    note = _text("Why does the correction still apply?")
-    revision = forms.IntegerField(widget=forms.HiddenInput)
-    version = forms.IntegerField(min_value=0, max_value=2**31 - 1, widget=forms.HiddenInput)

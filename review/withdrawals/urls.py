@@ -5,6 +5,5 @@ from review.withdrawals import views
 urlpatterns = [
     path("cases/<uuid:operation_id>/withdraw/", views.propose, name="propose-withdrawal"),
     path("cases/<uuid:operation_id>/withdraw-by-hand/", views.by_hand, name="withdraw-by-hand"),
-    path("cases/<uuid:operation_id>/versions/", views.approve_version, name="approve-version"),
     path("withdrawals/<uuid:proposal_id>/", views.decide, name="withdrawal"),
 ]

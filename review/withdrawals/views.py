@@ -1,26 +1,23 @@
-"""Reviewers' pages for withdrawals, and for a correction whose request has changed."""
+"""Reviewers' pages for withdrawals."""
 
 import uuid
-from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from recovery import clock, ledger, pages, queries
+from recovery import ledger, pages, queries
 from recovery.authority.access import Access
 from recovery.authority.models import Role
 from recovery.authority.web import page
 from recovery.errors import NotAllowedNow
-from recovery.facts import facts_of
 from recovery.ledger.withdrawing import obstacle_to_withdrawing
 from recovery.models import Operation
 from recovery.rules import steps
-from recovery.rules.decisions import objection_to_new_version
 from recovery.rules.states import Action
 from review.withdrawals import consequences, proposals
-from review.withdrawals.forms import DropForm, ManualForm, ProposalForm, VersionForm
+from review.withdrawals.forms import DropForm, ManualForm, ProposalForm
 
 
 @page(Role.REVIEWER)
@@ -67,47 +64,6 @@ def by_hand(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Ht
             return redirect("review:case", operation.pk)
     offered = steps.offered(operation.provider.terms, Action.WITHDRAW)
     return render(request, "withdrawals/by_hand.html", _situation(operation) | {"form": form, "offered": offered})
-
-
-@page(Role.REVIEWER)
-def approve_version(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
-    correction = get_object_or_404(queries.reviewable(access), pk=operation_id, action=Action.AMEND)
-    assert correction.parent is not None
-    form = VersionForm(request.POST or None)
-    if form.is_valid():
-        with pages.refusals_in(form):
-            new = ledger.approve_version(access=access, operation=correction, **form.cleaned_data)
-            messages.success(request, f"The correction is approved anew, as {new}.")
-            return redirect("review:case", new.pk)
-    now = consequences.standing(correction.parent, correction.target) if correction.target else None
-    # Whatever was posted before, the next approval is for the version that this page shows.
-    seen = {"revision": correction.revision, "version": now.found.version if now and now.found else None}
-    form.initial = seen
-    form.data = {**request.POST.dict(), **seen} if form.is_bound else form.data
-    context = {
-        "operation": correction,
-        "now": now,
-        "rows": _compared(correction, correction.parent, now.found.values if now and now.found else {}),
-        "obstacle": _obstacle_to_new_version(correction),
-        "form": form,
-    }
-    return render(request, "withdrawals/version.html", context)
-
-
-def _obstacle_to_new_version(correction: Operation) -> str:
-    switches = correction.provider.switches.get(organization=correction.organization_id)
-    facts = facts_of(correction, correction.attempts.all(), switches)
-    found = objection_to_new_version(replace(facts, resubmitted=correction.resubmission is not None), clock.now())
-    return found.sentence if found else ""
-
-
-def _compared(correction: Operation, request: Operation, theirs: dict[str, str]) -> list[tuple[str, Any, Any, Any]]:
-    """Each value as we last sent it, as the provider has it now, and as the correction would make it."""
-    ours = request.corrected_content
-    return [
-        (name.capitalize(), ours.get(name), theirs.get(name), correction.content.get(name))
-        for name in ("asset", "category", "description")
-    ]
 
 
 def _situation(operation: Operation) -> dict[str, Any]:

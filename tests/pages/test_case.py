@@ -20,6 +20,15 @@ def offered(page):
     return [option.decision for option in page.context["allowed"]]
 
 
+def test_a_case_whose_number_has_confirmed_another_is_not_advised_to_confirm(desk, reviewer):
+    first, second = desk.case(), desk.case()
+    for case in (first, second):
+        desk.push_receipt(case, request_id="SR-9")
+    assert "Confirm it." in words(reviewer.get(url(second)))
+    desk.decide(first, "confirm")
+    assert "That number confirms another report." in words(reviewer.get(url(second)))
+
+
 def test_one_page_holds_the_whole_handoff(desk, reviewer):
     case = desk.case()
     desk.staff.grants.update(is_active=False)

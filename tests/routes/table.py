@@ -65,7 +65,7 @@ PAGES = {
     "propose-withdrawal": Rule(OUR_REVIEWERS),
     "withdraw-by-hand": Rule(OUR_REVIEWERS),
     "withdrawal": Rule(OUR_REVIEWERS),
-    "approve-version": Rule(OUR_REVIEWERS, STEP),
+    "review:approve-version": Rule(OUR_REVIEWERS, STEP),
     "review:queue": Rule(REVIEWERS),
     "review:case": Rule(OUR_REVIEWERS, CASE),
     "review:note": Rule(OUR_REVIEWERS, CASE),

@@ -100,7 +100,7 @@ def test_a_reviewer_sees_both_versions_and_approves_the_one_shown(desk):
     request, client = desk.settled(), desk.browser(desk.reviewer)
     desk.sandbox.bump_version(request.request_id)
     step = desk.run(acts.correct(desk, request, description="Fallen."))
-    address = reverse("approve-version", args=[step.pk])
+    address = reverse("review:approve-version", args=[step.pk])
     assert address in text(client.get(reverse("review:case", args=[step.pk])))
     page = text(client.get(address))
     assert all(words in page for words in ("version 1", "Version 2", request.content["description"], "Fallen."))
@@ -175,7 +175,7 @@ def test_with_no_route_the_reviewer_is_led_to_record_manual_steps(desk):
     assert "Rang the depot." in text(client.post(address, {"note": "Rang the depot."}, follow=True))
 
 
-@pytest.mark.parametrize("name", ["propose-withdrawal", "withdraw-by-hand", "approve-version", "withdrawal"])
+@pytest.mark.parametrize("name", ["propose-withdrawal", "withdraw-by-hand", "review:approve-version", "withdrawal"])
 def test_staff_cannot_open_a_reviewers_page(desk, name):
     assert desk.browser(desk.staff).get(reverse(name, args=[desk.settled().pk])).status_code == 403
 

@@ -100,7 +100,7 @@ def test_nothing_is_withdrawn_while_the_outcome_is_open_or_nothing_was_created(d
 def test_the_case_stays_open_until_its_owner_acknowledges_the_confirmed_withdrawal(desk):
     request = desk.settled()
     step = acts.withdraw(desk, request)
-    ledger.assign(operation=request, owner=desk.reviewer2)
+    ledger.assign(access=desk.access(desk.reviewer), operation=request, owner=desk.reviewer2)
     assert stays_open(desk, request) == "withdrawal_approved"
     desk.run(step)
     assert fresh(request).held_reason == "withdrawn"

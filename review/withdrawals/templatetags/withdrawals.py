@@ -27,13 +27,3 @@ def withdrawals_of(operation: Operation) -> dict[str, Any]:
         "is_advised": operation.held_reason in (Reason.SECOND_REQUEST, Reason.CREATED_DESPITE_CANCEL),
         "remains": consequences.not_undone(operation) if awaits_acknowledgement else [],
     }
-
-
-@register.simple_tag
-def version_changed(step: Operation) -> bool:
-    return step.attempts.filter(reason=Reason.VERSION_CHANGED).exists() and step.state != "confirmed"
-
-
-@register.filter
-def photo_id(step: Operation) -> str:
-    return step.content.get("file", {}).get("name", "").removesuffix(".jpg")
