@@ -142,10 +142,11 @@ def machine_for(desk, provider, row, reached: Counter):
             self.world.call(at(place, self.errands(made=False)), fault, lookup, froze_after_check=froze_after_check)
 
         @precondition(lambda self: self.errands(made=True))
-        @rule(place=places)
-        def record(self, place):
+        @rule(place=places, and_claim=st.booleans())
+        def record(self, place, and_claim):
             """Or record again, as a worker does whose commit went unacknowledged."""
-            self.world.record(at(place, self.errands(made=True, recorded_at=False) or self.errands(made=True)))
+            errands = self.errands(made=True, recorded_at=False) or self.errands(made=True)
+            self.world.record(at(place, errands), and_claim=and_claim)
 
         @precondition(lambda self: self.errands(recorded_at=False))
         @rule(place=places)

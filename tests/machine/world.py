@@ -133,8 +133,11 @@ class World:
     # Workers, one step at a time
 
     def claim(self):
-        claimed_at, errands = self.now, []
-        for call in sorted(ledger.claim(self.desk.provider_id).calls, key=lambda call: call.operation_id):
+        return self._take(self.now, ledger.claim(self.desk.provider_id).calls)
+
+    def _take(self, claimed_at, calls):
+        errands = []
+        for call in sorted(calls, key=lambda call: call.operation_id):
             story = self.stories[call.operation_id]
             errand = Errand(
                 call,
@@ -159,16 +162,19 @@ class World:
             errand.result = providers.perform(replace(errand.call, lease_deadline=time.monotonic() + 60 * goes))
         errand.made = True
 
-    def record(self, errand):
+    def record(self, errand, *, and_claim=False):
         story, recorded_at, first_time = self.stories[errand.call.operation_id], self.now, not errand.recorded_at
         before = self.fetch(story)
-        ledger.record(self.desk.provider_id, [(errand.call, errand.result)])
+        record = ledger.record_and_claim if and_claim else ledger.record
+        claimed = record(self.desk.provider_id, [(errand.call, errand.result)])
         if first_time:
             errand.recorded_at = recorded_at
             if errand.result.token and not story.has_token:
                 story.has_token = True
                 story.must_be_held |= before.state == "closed" and not story.told_of
             self._hear(story, before, errand.result.receipts)
+        if claimed:
+            self._take(recorded_at, claimed.calls)
 
     def kill(self, errand):
         self.errands.remove(errand)
