@@ -33,6 +33,16 @@ def find_asset(organization: Organization, reference: str) -> Asset | None:
     return look_up(organization, asset=reference, category="").asset
 
 
+def asset_of_request(organization: Organization, reference: str) -> Asset | None:
+    """The asset that a request is on, though it may have been retired since."""
+    return organization.assets.filter(reference=reference).first() if reference else None
+
+
+def categories_for_correcting(organization: Organization, present: str) -> QuerySet[Category]:
+    """A request can keep its category, though it may have been switched off since."""
+    return organization.categories.filter(Q(is_active=True) | Q(code=present))
+
+
 class Found(NamedTuple):
     asset: Asset | None
     category: Category | None

@@ -51,9 +51,18 @@ class Checked:
     content: dict[str, Any]  # the payload, but for what the ledger adds
 
 
-def check(access: Access, report: Report) -> Checked:
-    """Raises Invalid with every fault at once. The ledger checks permission."""
-    asset, category, units = catalogue.look_up(access.organization, asset=report.asset, category=report.category)
+def check(access: Access, report: Report, *, corrects: Report | None = None) -> Checked:
+    """Raises Invalid with every fault at once. The ledger checks permission.
+
+    A correction may keep the asset and the category of what it `corrects`, even if they are out of use by now.
+    """
+    organization = access.organization
+    asset, category, units = catalogue.look_up(organization, asset=report.asset, category=report.category)
+    if corrects:
+        if report.asset == corrects.asset or (asset is None and report.asset.upper() == corrects.asset.upper()):
+            asset = catalogue.asset_of_request(organization, corrects.asset)
+        offered = catalogue.categories_for_correcting(organization, corrects.category)
+        category = category or offered.filter(code=report.category).first()
     unit = _unit(access, report, units)
 
     faults = _text_faults(report) | _place_faults(report, asset)

@@ -108,7 +108,7 @@ def _prepare(
     if given.get("category", was.category) != was.category:
         given.setdefault("attributes", {})  # the old answers were to another category's questions
     report = was.model_copy(update=given)
-    checked = reports.check(access, report)
+    checked = reports.check(access, report, corrects=was)
     asset, category = checked.asset.reference if checked.asset else "", checked.category.code
     after = checked.content | {"asset": asset, "category": category}
     # Only what the person touched: the register may have changed in other ways since.

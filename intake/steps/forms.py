@@ -41,7 +41,8 @@ class CorrectionForm(forms.Form):
     def __init__(self, data: Any, *, request: Operation, report: Report, initial: dict[str, Any]) -> None:
         answers = {attributes.PREFIX + code: answer for code, answer in report.attributes.items()}
         super().__init__(data, initial=report.values() | answers | initial)
-        categories = {category.code: category for category in catalogue.categories(request.organization)}
+        offered = catalogue.categories_for_correcting(request.organization, report.category)
+        categories = {category.code: category for category in offered}
         self.fields["category"] = forms.ChoiceField(
             label="Category", choices=[("", "Choose one"), *((code, one.name) for code, one in categories.items())]
         )

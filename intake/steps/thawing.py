@@ -10,7 +10,7 @@ from recovery.models import Operation
 def thawed(request: Operation, values: dict[str, Any]) -> Report:
     """A place that came from the register is left to the register."""
     location = values.get("location") or {}
-    asset = catalogue.find_asset(request.organization, values["asset"]) if values["asset"] else None
+    asset = catalogue.asset_of_request(request.organization, values["asset"])
     address, position = location.get("address", ""), (location.get("latitude"), location.get("longitude"))
     if asset and address == asset.street:
         address = ""
