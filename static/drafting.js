@@ -38,6 +38,11 @@ autosave.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
   if (xhr.status !== 200) {
     pressed = null;
     if (![401, 403].includes(xhr.status)) setTimeout(() => htmx.trigger(autosave, "save"), RETRY_AFTER);
+  } else if (editsSent === edits && !xhr.getResponseHeader("Draft-Saved")) {
+    // Refused, and asking again would not help. A button leads to a page that has the text and says what to do.
+    localStorage.setItem(key, typed());
+    if (pressed) saveWhatWasKept(key);
+    pressed = null;
   } else if (editsSent === edits) {
     localStorage.removeItem(key);
     leaving = pressed !== null;
@@ -92,14 +97,33 @@ document.getElementById("locate").addEventListener("click", () => {
 
 // The server says where the text now is: a draft that has ended since cannot take it, so it gets a new one.
 async function saveWhatWasKept(name) {
-  const body = `${localStorage.getItem(name)}&action=reopen&csrfmiddlewaretoken=${form.elements.csrfmiddlewaretoken.value}`;
-  const headers = { "Content-Type": "application/x-www-form-urlencoded", "HX-Request": "true" };
+  const body = new URLSearchParams(localStorage.getItem(name));
+  body.set("action", "reopen");
+  body.set("csrfmiddlewaretoken", form.elements.csrfmiddlewaretoken.value);
   const draft = name.slice(prefix.length);
-  const reply = await fetch(draft, { method: "POST", headers, body });
-  if (reply.ok) {
+  const reply = await fetch(draft, { method: "POST", headers: { "HX-Request": "true" }, body });
+  if (reply.headers.has("HX-Redirect")) {
     localStorage.removeItem(name);
-    location.replace(reply.headers.get("HX-Redirect") ?? draft);
+    location.replace(reply.headers.get("HX-Redirect"));
+  } else if (reply.ok) {
+    showRefused(draft, body);
   }
+}
+
+// Text that is too long to save comes back in the form, with its errors, to be cut down.
+function showRefused(draft, values) {
+  const carrier = Object.assign(document.createElement("form"), { method: "post", action: draft });
+  for (const [name, value] of values) {
+    carrier.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+  }
+  document.body.appendChild(carrier).submit();
+}
+
+// This page is that form. Its draft is a new one if the old had ended, and then the device's copy moves with it.
+const showsRefused = "refused" in form.dataset;
+if (showsRefused && location.pathname !== address) {
+  localStorage.setItem(key, typed());
+  localStorage.removeItem(prefix + location.pathname);
 }
 
 const keptElsewhere = Object.keys(localStorage).find((name) => name.startsWith(prefix) && name !== key);
@@ -110,4 +134,4 @@ if (keptElsewhere) {
     else location.assign(keptElsewhere.slice(prefix.length)); // another tab has saved it since
   });
 }
-if (localStorage.getItem(key)) saveWhatWasKept(key);
+if (localStorage.getItem(key) && !showsRefused) saveWhatWasKept(key);

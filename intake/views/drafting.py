@@ -70,20 +70,25 @@ def edit(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpRespo
             reports.check(access, forms.report_in(typed))
         if form.is_valid() and saved:
             return redirect("check", draft_id)
-    context = _context(access, draft_id, form, suggestion) | {"saved": saved, "action": action}
+    context = _context(access, draft_id, form, suggestion) | {"saved": saved, "refused": not saved, "action": action}
     return render(request, "intake/draft.html", context)
 
 
 @require_POST
 @page(Role.STAFF)
 def autosave(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpResponse:
-    """Answers with the parts of the form that follow from what was typed."""
+    """Answers with the parts of the form that follow from what was typed.
+
+    HTMX shows only a 200, so a refusal is one too. The header tells the device that it can let go of its copy.
+    """
     try:
         typed, suggestion = _save_and_suggest(access, draft_id, forms.typed_in(request.POST, access))
     except Refusal as refusal:
         return render(request, "intake/draft_saved.html", {"refusal": refusal})
     context = _context(access, draft_id, DraftForm(access=access, typed=typed), suggestion)
-    return render(request, "intake/draft_live.html", context | {"saved": True})
+    response = render(request, "intake/draft_live.html", context | {"saved": True})
+    response["Draft-Saved"] = "true"
+    return response
 
 
 @require_POST

@@ -4,6 +4,7 @@ from django.conf import global_settings
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
+from intake import drafts
 from intake.models import Category, Draft
 from portal.demo import catalogue
 from recovery.models import Operation
@@ -122,3 +123,29 @@ def test_the_phones_position_finds_the_assets_near_it(desk, visit):
     page.get_by_role("button", name="Use this device's position").click()
     expect(page.get_by_role("radio", name=near.reference)).to_be_visible()
     assert (Draft.objects.get().latitude, Draft.objects.get().longitude) == (52.2, 0.12)
+
+
+def test_text_that_is_too_long_to_save_outlasts_a_reload(desk, visit):
+    page, text = visit(desk.staff), "lamp " * 5000 + "out"
+    page.get_by_label(WHAT).fill(text)
+    expect(page.locator("#saved")).to_contain_text("Not saved")
+    assert page.evaluate("localStorage.length") == 1
+    page.reload()
+    expect(page.get_by_role("link", name="It has 25,003.")).to_be_visible()
+    assert page.get_by_label(WHAT).input_value() == text
+    page.get_by_label(WHAT).fill("Cut down")
+    saved(page)
+    assert (Draft.objects.get().description, page.evaluate("localStorage.length")) == ("Cut down", 0)
+
+
+def test_text_typed_into_a_draft_that_has_ended_is_kept_until_it_has_a_new_one(desk, visit):
+    page = visit(desk.staff)
+    page.get_by_label(WHAT).fill("First words")
+    saved(page)
+    drafts.discard(access=desk.access(desk.staff), draft_id=Draft.objects.get().pk)
+    page.get_by_label(WHAT).fill("Later words")
+    expect(page.locator("#saved")).to_contain_text("Not saved")
+    assert page.evaluate("localStorage.length") == 1
+    page.get_by_role("button", name="Check before sending").click()
+    expect(page.get_by_text("is now a new draft")).to_be_visible()
+    assert (Draft.objects.get(state=Draft.OPEN).description, page.evaluate("localStorage.length")) == ("Later words", 0)
