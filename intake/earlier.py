@@ -3,12 +3,13 @@
 import math
 import uuid
 from datetime import datetime
+from itertools import islice
 from typing import Any, NamedTuple
 
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from intake import catalogue, onward
+from intake import onward
 from intake.models import Place
 from intake.reports import Checked
 from recovery.authority.models import Organization
@@ -41,16 +42,18 @@ def likely(organization: Organization, checked: Checked, now: datetime) -> list[
         elsewhere = [
             Earlier(one, "Same asset") for one in _on(organization, standing, [checked.asset.reference])[:MOST]
         ]
-    elif address := location.get("address"):
-        for one in alike.filter(pk__in=_placed(organization, Q(address__iexact=address)))[:MOST]:
-            if one.corrected_content.get("location", {}).get("address", "").casefold() == address.casefold():
-                found.append(Earlier(one, "Same address and category"))
+    if address := location.get("address"):
+        there = list(alike.filter(pk__in=_placed(organization, Q(address__iexact=address)))[:MOST_NEIGHBOURS])
+        # A request's address is its asset's street unless one was given. Two assets are not one for sharing a street.
+        if not (checked.asset and checked.asset.street.casefold() == address.casefold()):
+            there += _on(organization, alike, _assets(organization, Q(street__iexact=address)))[:MOST_NEIGHBOURS]
+        still_there = (one for one in there if _address(one).casefold() == address.casefold())
+        found += [Earlier(one, "Same address and category") for one in islice(still_there, MOST)]
     if "latitude" in location:
         here = location["latitude"], location["longitude"]
         box = _box_around(*here)
-        assets = catalogue.assets(organization).filter(box).order_by().values_list("reference", flat=True)
         near = [
-            *_on(organization, alike, list(assets[:MOST_NEIGHBOURS]))[:MOST_NEIGHBOURS],
+            *_on(organization, alike, _assets(organization, box))[:MOST_NEIGHBOURS],
             *alike.filter(pk__in=_placed(organization, box))[:MOST_NEIGHBOURS],
         ]
         corrected = set(amendments.filter(parent__in=near).values_list("parent", flat=True))
@@ -70,6 +73,15 @@ def _on(organization: Organization, requests: QuerySet[Operation], assets: list[
         Coalesce("parent_id", "id", output_field=Operation._meta.pk)
     )
     return requests.filter(Q(present_asset__in=assets), pk__in=ever)
+
+
+def _assets(organization: Organization, where: Q) -> list[str]:
+    """Retired ones too, as their requests still stand."""
+    return list(organization.assets.filter(where).order_by().values_list("reference", flat=True)[:MOST_NEIGHBOURS])
+
+
+def _address(request: Operation) -> str:
+    return request.corrected_content.get("location", {}).get("address", "")
 
 
 def _placed(organization: Organization, where: Q) -> set[uuid.UUID]:

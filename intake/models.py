@@ -57,6 +57,7 @@ class Asset(models.Model):
         constraints = [models.UniqueConstraint(fields=["organization", "reference"], name="one_asset_per_reference")]
         indexes = [
             models.Index("organization", Upper("reference"), name="asset_in_any_case"),
+            models.Index("organization", Upper("street"), name="assets_by_street"),
             models.Index(fields=["organization", "updated_at"], name="latest_asset_change"),
             models.Index(fields=["organization", "latitude", "longitude"], name="assets_nearby"),
         ]

@@ -259,3 +259,26 @@ def test_with_sending_off_a_draft_is_kept_and_staff_are_told(desk, form):
     assert "Submit request" not in words(form.fill(desk.asset()))
     assert "Sending to highways is switched off" in words(form.submit())
     assert form.draft.state == Draft.OPEN
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_shown"),
+    [
+        ((False, "2 Mill Road"), (True, "2 mill road"), True),
+        ((False, "Mill Road"), (True, ""), True),
+        ((True, ""), (False, "mill road"), True),
+        ((True, "By the pond"), (True, "By the pond"), True),
+        ((True, "By the pond"), (False, "Mill Road"), False),
+        ((True, ""), (True, ""), False),  # two lamps in one street
+    ],
+)
+def test_the_same_address_is_found_with_or_without_an_asset(desk, form, first, second, is_shown):
+    earlier = desk.submit(asset=desk.asset().reference if first[0] else "", address=first[1])
+    page = form.fill(desk.asset() if second[0] else None, address=second[1], description="It is dark.")
+    assert [tuple(one) for one in page.context["earlier"]] == [(earlier, "Same address and category", False)] * is_shown
+
+
+def test_a_report_nearby_is_shown_after_its_asset_is_retired(desk, form):
+    earlier = desk.submit(asset=desk.asset(latitude=52.2, longitude=0.12).reference)
+    desk.organization.assets.update(is_active=False)
+    assert earlier.reference in words(form.fill(None, position="52.2, 0.12"))
