@@ -45,9 +45,9 @@ def save(*, access: Access, draft_id: uuid.UUID, report: Report, revision: int |
     require_open(draft)
     if revision not in (None, draft.revision):
         raise Stale("This draft was changed somewhere else after you opened it.")
+    draft.hazards = list(dict.fromkeys([*hazards.of_draft(draft), *found]))  # while it has its old words
     for name, value in values.items():
         setattr(draft, name, value)
-    draft.hazards = list(dict.fromkeys([*draft.hazards, *found]))
     draft.revision += 1
     draft.save()
     return draft

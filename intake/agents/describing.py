@@ -98,7 +98,7 @@ def _of_draft(access: Access, draft: Draft) -> Status:
     else:
         next_step = f"It waits for a person's approval. Do not draft it again. {approval(access, draft)}"
     return Status(
-        emergency=_emergency(access, [one.name for one in hazards.flag(access.organization, draft.description, draft)]),
+        emergency=_emergency(access, hazards.of_draft(draft)),
         state="draft" if is_open else "discarded",
         message="A draft, not submitted" if is_open else "Discarded, never submitted",
         next_step=next_step,

@@ -13,7 +13,7 @@ def hazards_of(request: Operation) -> list[str]:
     """From its draft, its added callers' drafts, its corrections and the requests that it took the place of."""
     requests = lineage.back_from(request)
     drafted = Draft.objects.filter(operation__in=requests).values_list("hazards", flat=True)
-    added = Draft.objects.filter(caller__operation__in=requests).values_list("hazards", flat=True)
+    added = hazards.of_drafts(request.organization, Draft.objects.filter(caller__operation__in=requests)).values()
     worded = Operation.objects.filter(
         Q(pk__in=[one.pk for one in requests]) | Q(parent__in=requests, action=Action.AMEND)
     )

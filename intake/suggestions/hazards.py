@@ -1,5 +1,7 @@
 """An organization's hazard rules. They are plain code: no model raises the flag, and none can lower it."""
 
+from collections.abc import Iterable
+
 from intake.assistant import hazards as core
 from intake.models import Draft
 from intake.suggestions.models import HazardRule
@@ -9,6 +11,19 @@ from recovery.authority.models import Organization
 
 def hazards_in(organization: Organization, text: str) -> list[str]:
     return [hazard.name for hazard in flag(organization, text)]
+
+
+def of_draft(draft: Draft) -> list[str]:
+    return of_drafts(draft.organization, [draft])[draft]
+
+
+def of_drafts(organization: Organization, drafts: Iterable[Draft]) -> dict[Draft, list[str]]:
+    """What each was ever flagged for, and what the rules find in it now: one may have been added since it was saved."""
+    rules = _rules(organization)
+    return {
+        draft: list(dict.fromkeys([*draft.hazards, *dict(core.find_hazards(draft.description, rules))]))
+        for draft in drafts
+    }
 
 
 def flag(organization: Organization, text: str, draft: Draft | None = None) -> list[Hazard]:

@@ -62,7 +62,7 @@ def check(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpResp
         "guarded": any(one.guarded for one in likely),
         "route": route,
         "agent": draft.runs.exclude(agent="").values_list("agent", flat=True).first(),
-        "hazards": draft.hazards,
+        "hazards": hazards.of_draft(draft),
         "instruction": hazards.instruction(access.organization),
     }
     return render(request, "intake/check.html", context)

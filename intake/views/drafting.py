@@ -163,7 +163,7 @@ def _context(
         "suggestion": suggestion,
         "assets": assets,
         "chosen_asset": chosen.reference if chosen else "",
-        "hazards": draft.hazards if draft else [],
+        "hazards": hazards.of_draft(draft) if draft else [],
         "instruction": hazards.instruction(organization),
         "has_llm": llm.is_configured(),
     }

@@ -282,3 +282,13 @@ def test_a_report_nearby_is_shown_after_its_asset_is_retired(desk, form):
     earlier = desk.submit(asset=desk.asset(latitude=52.2, longitude=0.12).reference)
     desk.organization.assets.update(is_active=False)
     assert earlier.reference in words(form.fill(None, position="52.2, 0.12"))
+
+
+def test_a_new_hazard_rule_flags_a_draft_that_is_there_already(desk, form):
+    asset = desk.asset()
+    form.fill(asset, description="A swarm is on the lamp.")
+    desk.organization.hazard_rules.create(name="Bees", phrases="swarm")
+    for address in (form.url, f"{form.url}check/"):
+        assert "may be an emergency: bees" in words(form.client.get(address))
+    assert "Hazard" in words(form.client.get("/requests/"))
+    assert "may be an emergency: bees" in words(form.fill(asset))  # reworded
