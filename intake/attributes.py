@@ -9,6 +9,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from pydantic import BaseModel
 
+from intake import fields
 from intake.models import Category
 
 PREFIX = "attribute-"
@@ -31,17 +32,17 @@ class Attribute(BaseModel):
         choices = list(self.values.items())
         match self.datatype:
             case "singlevaluelist" if choices:
-                return forms.ChoiceField(choices=[("", "Choose one"), *choices], **common)
+                return fields.ChoiceField(choices=[("", "Choose one"), *choices], **common)
             case "multivaluelist" if choices:
-                return forms.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple, **common)
+                return fields.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple, **common)
             case "number":
-                return forms.DecimalField(max_digits=20, widget=forms.TextInput({"inputmode": "decimal"}), **common)
+                return fields.DecimalField(max_digits=20, widget=forms.TextInput({"inputmode": "decimal"}), **common)
             case "datetime":
-                return forms.DateTimeField(widget=forms.DateTimeInput({"type": "datetime-local"}), **common)
+                return fields.DateTimeField(widget=forms.DateTimeInput({"type": "datetime-local"}), **common)
             case "text":
-                return forms.CharField(max_length=2000, widget=forms.Textarea({"rows": 3}), **common)
+                return fields.CharField(max_length=2000, widget=forms.Textarea({"rows": 3}), **common)
             case _:
-                return forms.CharField(max_length=500, **common)
+                return fields.CharField(max_length=500, **common)
 
 
 def questions(category: Category | None) -> list[Attribute]:
@@ -68,7 +69,7 @@ def check(category: Category, given: Mapping[str, Any]) -> tuple[Answers, dict[s
         try:
             answer = field.clean(value)
         except ValidationError as error:
-            faults[PREFIX + code] = f"{attribute.label}: {' '.join(error.messages)}"
+            faults[PREFIX + code] = " ".join(error.messages)
             continue
         if answer not in field.empty_values:
             answer = answer.isoformat() if isinstance(answer, datetime) else answer

@@ -8,6 +8,7 @@ from django.http import QueryDict
 
 from intake import attributes, catalogue
 from intake.callers import Details
+from intake.fields import CharField
 from intake.models import Category, Draft
 from intake.reports import Report
 from intake.suggestions.schemas import Position, Suggestion
@@ -28,7 +29,7 @@ def position_in(text: str) -> Position | None:
 
 
 def _text(label: str = "", hint: str = "", widget: Any = None, limit: int | None = None) -> forms.CharField:
-    return forms.CharField(label=label, help_text=hint, required=False, widget=widget, max_length=limit)
+    return CharField(label=label, help_text=hint, required=False, widget=widget, max_length=limit)
 
 
 class DraftForm(forms.Form):

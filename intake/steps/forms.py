@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 
 from intake import attributes, catalogue
+from intake.fields import CharField, ChoiceField
 from intake.reports import ADDRESS_LIMIT, DESCRIPTION_LIMIT, Report
 from intake.steps.corrections import Changes
 from recovery.models import Operation
@@ -19,7 +20,7 @@ class CorrectionForm(forms.Form):
         help_text="Leave it empty if it is not known, and give the address.",
         widget=forms.TextInput({"class": "govuk-input--width-20", "autocomplete": "off", "spellcheck": "false"}),
     )
-    address = forms.CharField(
+    address = CharField(
         required=False,
         max_length=ADDRESS_LIMIT,
         label="Address",
@@ -43,7 +44,7 @@ class CorrectionForm(forms.Form):
         super().__init__(data, initial=report.values() | answers | initial)
         offered = catalogue.categories_for_correcting(request.organization, report.category)
         categories = {category.code: category for category in offered}
-        self.fields["category"] = forms.ChoiceField(
+        self.fields["category"] = ChoiceField(
             label="Category", choices=[("", "Choose one"), *((code, one.name) for code, one in categories.items())]
         )
         if report.latitude is None:

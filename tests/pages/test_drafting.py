@@ -292,3 +292,13 @@ def test_a_new_hazard_rule_flags_a_draft_that_is_there_already(desk, form):
         assert "may be an emergency: bees" in words(form.client.get(address))
     assert "Hazard" in words(form.client.get("/requests/"))
     assert "may be an emergency: bees" in words(form.fill(asset))  # reworded
+
+
+@pytest.mark.parametrize(("answer", "message"), [("", "This field is required."), ("deep", "Enter a number.")])
+def test_a_questions_error_names_it_once(desk, form, answer, message):
+    question = {"code": "depth", "label": "Depth in %", "datatype": "number", "required": True}
+    Category.objects.filter(code="pothole").update(attributes=[question])
+    page = form.fill(desk.asset(), category="pothole", **{"attribute-depth": answer})
+    assert f"There is a problem Depth in %: {message}" in words(page)
+    report = desk.report(category="pothole", attributes={"depth": answer}).model_dump()
+    assert desk.api("POST", "/requests", report, key="1").json()["detail"] == f"Depth in %: {message}"
