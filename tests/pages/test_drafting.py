@@ -11,6 +11,7 @@ from recovery.authority.models import Role, Unit
 from recovery.models import Operation
 from recovery.providers import mail
 from tests.pages.reading import words
+from tests.steps import acts
 
 
 class Form:
@@ -302,3 +303,9 @@ def test_a_questions_error_names_it_once(desk, form, answer, message):
     assert f"There is a problem Depth in %: {message}" in words(page)
     report = desk.report(category="pothole", attributes={"depth": answer}).model_dump()
     assert desk.api("POST", "/requests", report, key="1").json()["detail"] == f"Depth in %: {message}"
+
+
+def test_an_earlier_report_is_quoted_as_corrected(desk, form):
+    asset = desk.asset()
+    desk.run(acts.correct(desk, desk.settled(asset=asset.reference), description="It is leaning."))
+    assert "<q>It is leaning.</q>" in form.fill(asset).text

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import template
 
-from intake import drafts
+from intake import attributes, drafts
 from intake.models import Draft
 from intake.steps import handing_back, images, photos
 from intake.steps.models import Photo
@@ -28,6 +28,15 @@ class Row:
     draft: Draft | None  # where a correction was handed back to this person
     can_cancel: bool
     can_send_again: bool
+
+
+@register.filter
+def readable_answers(values: dict[str, Any], operation: Operation) -> list[tuple[str, str]]:
+    """A correction's values name their category only where it changes. Otherwise it is the operation's."""
+    if not (answers := values.get("attributes")):
+        return []
+    category = operation.organization.categories.filter(code=values.get("category", operation.category)).first()
+    return attributes.readable(category, answers)
 
 
 @register.simple_tag
