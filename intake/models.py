@@ -78,6 +78,7 @@ class Draft(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     organization = models.ForeignKey(Organization, models.PROTECT, related_name="drafts")
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="drafts")
+    agent = models.CharField(max_length=100, blank=True)  # the name of the agent's token that made it, if one did
     state = FSMField(default=OPEN, protected=True)
     revision = models.PositiveIntegerField(default=1)
     operation = models.OneToOneField(Operation, models.PROTECT, null=True, related_name="draft")

@@ -3,11 +3,10 @@
 import uuid
 from contextlib import suppress
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from intake import drafts
 from intake.models import Draft
-from intake.suggestions.models import Run
 from recovery import queries
 from recovery.authority.access import Access
 from recovery.authority.models import Scope
@@ -23,7 +22,7 @@ class UnknownHandle(Refusal):
 
 def agents_drafts(access: Access) -> QuerySet[Draft]:
     """Whichever of the holder's agents wrote them, and never what the holder is typing in the portal."""
-    return drafts.mine(access).filter(Exists(Run.objects.filter(draft=OuterRef("pk")).exclude(agent="")))
+    return drafts.mine(access).exclude(agent="")
 
 
 def visible_drafts(access: Access) -> QuerySet[Draft]:

@@ -61,7 +61,6 @@ def check(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpResp
         "visible": set(queries.operations(access).filter(pk__in=[one.operation.pk for one in likely])),
         "guarded": any(one.guarded for one in likely),
         "route": route,
-        "agent": draft.runs.exclude(agent="").values_list("agent", flat=True).first(),
         "hazards": hazards.of_draft(draft),
         "instruction": hazards.instruction(access.organization),
     }
