@@ -31,6 +31,7 @@ class Category(models.Model):
     attributes = models.JSONField(default=list, blank=True, editable=False)  # see intake.attributes
     service_type = models.CharField(max_length=10, blank=True, editable=False)  # Open311: realtime, batch or blackbox
     synced_from = models.CharField(max_length=50, blank=True, editable=False)  # the provider that lists it
+    is_dropped = models.BooleanField(default=False, editable=False)  # a sync switched it off, so a sync may undo that
     is_active = models.BooleanField("active", default=True)
 
     class Meta:

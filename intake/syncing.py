@@ -14,8 +14,6 @@ from recovery.providers.open311 import services
 from recovery.providers.reading import Busy
 
 CODE_LIMIT, NAME_LIMIT = 100, 200
-# In place of a service's type, so that a later sync can tell its own switching off from an admin's.
-DROPPED = "dropped"
 
 
 @dataclass
@@ -60,7 +58,10 @@ def sync(*, organization: Organization, provider: Provider) -> Synced:
         except Unavailable as error:
             synced.skipped.append(f"{service.code}: {error}")
             continue
-        wanted[service.code] = _fields(service, attributes, synced) | {"synced_from": provider.name}
+        wanted[service.code] = _fields(service, attributes, synced) | {
+            "synced_from": provider.name,
+            "is_dropped": False,
+        }
 
     with transaction.atomic():
         Organization.objects.select_for_update(no_key=True).get(pk=organization.pk)  # one sync at a time
@@ -68,7 +69,7 @@ def sync(*, organization: Organization, provider: Provider) -> Synced:
         gone = organization.categories.filter(synced_from=provider.name, is_active=True)
         gone = gone.exclude(code__in=[service.code for service in offered])
         gone = gone.exclude(code__in=organization.routes.exclude(provider=provider).values("category"))
-        synced.dropped = gone.update(is_active=False, service_type=DROPPED)
+        synced.dropped = gone.update(is_active=False, is_dropped=True)
     return synced
 
 
@@ -100,7 +101,7 @@ def _save(organization: Organization, provider: Provider, wanted: dict[str, dict
         elif all(getattr(category, name) == value for name, value in fields.items()):
             synced.unchanged += 1
         else:
-            is_active = category.is_active or category.service_type == DROPPED
+            is_active = category.is_active or category.is_dropped
             Category.objects.filter(pk=category.pk).update(is_active=is_active, **fields)
             synced.changed += 1
         # A route of its own, so that it stays with this provider when the default changes.

@@ -1,8 +1,10 @@
 """An Open311 provider's services become categories, with their questions and their routes."""
 
+from importlib import import_module
 from io import StringIO
 
 import pytest
+from django.apps import apps
 from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 
@@ -170,3 +172,20 @@ def test_an_admin_syncs_their_own_organization_and_no_other(desk, other_desk):
     assert [str(message)[:13] for message in page.context["messages"]] == ["town: 5 added"]
     assert [one.organization.categories.count() for one in (desk, other_desk)] == [7, 2]
     assert browser.get(f"/admin/recovery/provider/{desk.provider_id}/change/").status_code == 200
+
+
+def test_a_dropped_category_that_an_admin_switches_on_keeps_its_type(desk, server):
+    listing = [{"service_code": code, "type": "batch"} for code in "ab"]
+    server.replies = lambda heard: (200, listing)
+    sync(desk)
+    listing.pop()
+    sync(desk)
+    desk.organization.categories.update(is_active=True)
+    assert desk.submit(category="b").content["service_type"] == "batch"
+
+
+def test_an_upgrade_takes_the_mark_of_dropping_out_of_the_type(desk):
+    Category.objects.update(service_type="dropped")
+    Category.objects.filter(code="pothole").update(is_active=False)
+    import_module("intake.migrations.0007_category_dropped").move_marks(apps, None)
+    assert list(Category.objects.values_list("service_type", "is_dropped")) == [("", True), ("", False)]
