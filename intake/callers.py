@@ -47,7 +47,7 @@ def save(*, access: Access, draft_id: uuid.UUID, details: Details) -> Draft:
 
 @transaction.atomic
 def add_to(*, access: Access, draft_id: uuid.UUID, earlier: Operation) -> Caller:
-    """Ends the draft, and notes its caller on the earlier report. Nothing is sent."""
+    """Ends the draft, and notes its caller on the earlier report. All that may be sent is the caller's e-mail."""
     draft = drafts.discard(access=access, draft_id=draft_id)
     caller, _ = Caller.objects.get_or_create(draft=draft, organization=draft.organization)
     if caller.operation_id not in (None, earlier.pk):

@@ -13,6 +13,7 @@ from intake.imports.history import History
 from intake.imports.kinds import Kind
 from intake.imports.options import BadFile, Options
 from intake.imports.report import Report, Result, plural, quote
+from intake.suggestions import learning
 from recovery.authority.models import Organization
 
 log = logging.getLogger(__name__)
@@ -57,8 +58,6 @@ def run(
 
 
 def _retrain(organization: Organization, report: Report) -> None:
-    from intake.suggestions import learning  # loads scikit-learn, which an import of assets can do without
-
     try:
         learned_from = learning.retrain(organization).learned_from
     except Exception:  # the rows are committed, so this must not read as a failed import
