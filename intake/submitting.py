@@ -2,7 +2,6 @@
 
 import uuid
 
-from django.contrib.auth.models import User
 from django.db import transaction
 
 from intake import reports
@@ -21,9 +20,7 @@ def submit_with_key(*, access: Access, key: str, report: Report, separate_proble
     return submit(access=access, operation_id=operation_id, report=report, separate_problem=separate_problem)
 
 
-def submit(
-    *, access: Access, operation_id: uuid.UUID, report: Report, separate_problem: bool, author: User | None = None
-) -> Operation:
+def submit(*, access: Access, operation_id: uuid.UUID, report: Report, separate_problem: bool) -> Operation:
     access.require(Role.STAFF, Scope.SUBMIT)
     if separate_problem and access.token and access.token.for_agent:
         raise Forbidden("Only a person can say that this is a separate problem.")
@@ -42,7 +39,6 @@ def submit(
         content=checked.content,
         sha256=report.sha256,
         separate_problem=separate_problem,
-        author=author,
     )
     if not report.address and report.latitude is None:
         return ledger.accept(access=access, operation_id=operation_id, intent=intent)

@@ -9,7 +9,7 @@ import zlib
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from intake.assistant.embedder import Embedder
 from intake.assistant.words import MAX_CHARACTERS, words
@@ -19,17 +19,10 @@ if TYPE_CHECKING:
 
 # Raise this whenever terms(), weigh() or the saved arrays change, so that older models are retrained.
 FORMAT = 1
-# Turns margins into scores that are roughly the chance of being right.
-SHARPNESS = 3.5
 
 
 class UnreadableModelError(ValueError):
     pass
-
-
-class Ranked(NamedTuple):
-    code: str
-    score: float
 
 
 def terms(text: str) -> list[str]:
@@ -61,19 +54,17 @@ class CategoryModel:
     by_meaning: np.ndarray
     embedder_name: str | None
 
-    def rank(self, text: str, embedder: Embedder | None = None) -> list[Ranked]:
-        """Every category, best first, with scores that add up to 1. Only the embedder that trained it is used."""
+    def rank(self, text: str, embedder: Embedder | None = None) -> list[str]:
+        """Every category's code, best first. Only the embedder that trained it is used."""
         import numpy as np
 
         if len(self.codes) < 2:
-            return [Ranked(code, 1.0) for code in self.codes]
+            return list(self.codes)
         present, values = weigh(text, self.columns, self.rarity)
         margins = values @ self.by_terms[present] + self.by_terms[-1]
         if embedder and embedder.name == self.embedder_name:
             margins = (margins + embedder.embed([text])[0] @ self.by_meaning[:-1] + self.by_meaning[-1]) / 2
-        odds = np.exp(SHARPNESS * (margins - margins.max()))
-        scores = odds / odds.sum()
-        return [Ranked(self.codes[i], float(scores[i])) for i in np.argsort(-scores, kind="stable")]
+        return [self.codes[i] for i in np.argsort(-margins, kind="stable")]
 
     def to_bytes(self) -> bytes:
         import numpy as np

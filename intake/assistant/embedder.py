@@ -57,14 +57,12 @@ class OnnxEmbedder:
         return np.array(vectors)
 
 
-def _from_hub(filename: str, *, download: bool) -> Path:
+def _from_hub(filename: str) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     cached = try_to_load_from_cache(REPOSITORY, filename)
     if isinstance(cached, str):
         return Path(cached)
-    if not download:
-        raise FileNotFoundError(f"{REPOSITORY} has not been downloaded")
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it would warn at every retry
     return Path(hf_hub_download(REPOSITORY, filename))
 
@@ -72,9 +70,8 @@ def _from_hub(filename: str, *, download: bool) -> Path:
 class EmbedderLoader:
     """Loads the embedder once, in the background, so that a stalled download holds nobody up. Keep one a process."""
 
-    def __init__(self, folder: Path | None = None, *, download: bool = True) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder
-        self._download = download
         self._embedder: OnnxEmbedder | None = None
         self._problem = "it is still loading"
         self._warned = False
@@ -106,4 +103,4 @@ class EmbedderLoader:
             self._problem = str(error)
 
     def _find(self, filename: str) -> Path:
-        return self._folder / filename if self._folder else _from_hub(filename, download=self._download)
+        return self._folder / filename if self._folder else _from_hub(filename)

@@ -1,12 +1,10 @@
 """Measuring the category model on a pair of labelled files."""
 
 import random
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from intake.assistant.classifier import CategoryModel
 from intake.assistant.embedder import Embedder
 from intake.assistant.training import Category, train
 
@@ -15,12 +13,7 @@ class Measurement(NamedTuple):
     top1: float  # the share of test rows whose category came first
     top3: float
     categories: int
-    trained_on: int
-    tested_on: int
     unknown: int  # test rows whose category is not in the training rows; they count as wrong
-    training_seconds: float
-    rank_ms_p95: float
-    model_bytes: int
 
 
 def measure(
@@ -45,27 +38,15 @@ def measure(
         sample = random.Random(seed).sample
         train_rows = [(t, name) for name in names for t in sample(texts[name], min(per_category, len(texts[name])))]
 
-    started = time.perf_counter()
-    saved = train([Category(name, name) for name in names], train_rows, embedder=embedder, starters=starters).to_bytes()
-    training_seconds = time.perf_counter() - started
-
-    model = CategoryModel.from_bytes(saved)
+    model = train([Category(name, name) for name in names], train_rows, embedder=embedder, starters=starters)
     top1 = top3 = 0
-    seconds = []
     for text, name in test_rows:
-        started = time.perf_counter()
-        best = [ranked.code for ranked in model.rank(text, embedder)[:3]]
-        seconds.append(time.perf_counter() - started)
+        best = model.rank(text, embedder)[:3]
         top1 += name == best[0]
         top3 += name in best
     return Measurement(
         top1=top1 / len(test_rows),
         top3=top3 / len(test_rows),
         categories=len(names),
-        trained_on=len(train_rows),
-        tested_on=len(test_rows),
         unknown=sum(name not in texts for _, name in test_rows),
-        training_seconds=training_seconds,
-        rank_ms_p95=1000 * sorted(seconds)[int(0.95 * len(seconds))],
-        model_bytes=len(saved),
     )

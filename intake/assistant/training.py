@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -37,7 +36,6 @@ class Category(NamedTuple):
     code: str
     name: str
     description: str = ""
-    keywords: str = ""  # separated by commas, semicolons or lines
 
 
 class _Lesson(NamedTuple):
@@ -86,7 +84,7 @@ def train(
 
 def _lessons(label: int, category: Category, history: list[str], lent: list[str]) -> list[_Lesson]:
     """What teaches one category, most valued first."""
-    about = [text for text in (category.description, *re.split(r"[,;\n]", category.keywords)) if text.strip()]
+    about = [category.description] if category.description.strip() else []
     return [
         *(_Lesson(text, label, WEIGHT_OF_NAMES) for text in (category.name.replace("_", " "), *about)),
         *(_Lesson(text, label, 1) for text in reversed(history)),

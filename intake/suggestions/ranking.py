@@ -39,7 +39,7 @@ def rank(organization: Organization, text: str) -> Ranking:
         model = _stopgaps.get(organization.pk, stamp, lambda: training.train(categories, starters=starters))
 
     embedder = embedding.embedder(wait=EMBEDDER_WAIT) if model.embedder_name else None
-    known = [ranked.code for ranked in model.rank(text, embedder) if ranked.code in active]
+    known = [code for code in model.rank(text, embedder) if code in active]
     return Ranking([*known, *sorted(active.difference(known))], name)
 
 

@@ -2,6 +2,7 @@ import io
 import subprocess
 import sys
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -25,7 +26,7 @@ HISTORY = [
 
 
 def best(model, text, embedder=None):
-    return model.rank(text, embedder)[0].code
+    return model.rank(text, embedder)[0]
 
 
 @pytest.mark.parametrize(
@@ -53,8 +54,8 @@ def test_history_teaches_categories_whose_names_say_nothing(count):
     assert [best(model, text) for text in ("swings brokn", "dogs bark")] == ["a", "b"]
 
 
-def test_descriptions_and_keywords_teach_too():
-    model = train([OPAQUE[0], Category("b", "Team B", "Faulty fountains"), Category("c", "Team C", "", "moles; wasps")])
+def test_descriptions_teach_too():
+    model = train([OPAQUE[0], Category("b", "Team B", "Faulty fountains"), Category("c", "Team C", "Moles and wasps")])
     assert [best(model, text) for text in ("the fountain is dry", "wasp nest")] == ["b", "c"]
 
 
@@ -77,16 +78,13 @@ def test_other_languages_rank_by_their_own_words(names, text):
 
 
 def test_no_category_or_one_needs_no_learning():
-    for categories, expected in (([], []), (CATEGORIES[:1], [("01", 1.0)])):
+    for categories, expected in (([], []), (CATEGORIES[:1], ["01"])):
         assert CategoryModel.from_bytes(train(categories, HISTORY).to_bytes()).rank("anything") == expected
 
 
 @pytest.mark.parametrize("text", ["", "?!", "\x00\ud800", "lamp " * 100_000], ids=["empty", "marks", "broken", "long"])
 def test_any_text_ranks_every_category(text):
-    scores = [ranked.score for ranked in train(CATEGORIES).rank(text)]
-    assert len(scores) == 3
-    assert scores == sorted(scores, reverse=True)
-    assert sum(scores) == pytest.approx(1)
+    assert sorted(train(CATEGORIES).rank(text)) == ["01", "02", "03"]
 
 
 def test_names_without_words_still_train():
@@ -151,13 +149,14 @@ print(heavy & set(sys.modules))
 
 def test_measuring_counts_wrong_and_unknown_rows():
     result = measure(HISTORY, [("swing", "a"), ("barking", "b"), ("barking", "c"), ("swing", "z")])
-    assert (result.top1, result.top3, result.unknown, result.trained_on) == (0.5, 0.75, 1, 6)
+    assert (result.top1, result.top3, result.unknown) == (0.5, 0.75, 1)
 
 
 @pytest.mark.parametrize(("per_category", "trained_on"), [(0, 0), (1, 3), (50, 6)])
 def test_measuring_samples_each_category(per_category, trained_on):
-    result = measure(HISTORY, HISTORY, per_category)
-    assert (result.trained_on, result.categories) == (trained_on, 3)
+    with patch("intake.assistant.measure.train", wraps=train) as trained:
+        result = measure(HISTORY, HISTORY, per_category)
+    assert (len(trained.call_args.args[1]), result.categories) == (trained_on, 3)
 
 
 def test_measuring_nothing_is_refused():
