@@ -125,7 +125,7 @@ def read_draft(request: ApiRequest, draft_id: uuid.UUID) -> Any:
 @router.patch("/drafts/{uuid:draft_id}", response=DraftOut)
 def change_draft(request: ApiRequest, draft_id: uuid.UUID, body: DraftChange) -> Any:
     with transaction.atomic():  # so that two changes to different fields both survive
-        draft = get_object_or_404(drafts.mine(request.auth).select_for_update(), pk=draft_id)
+        draft = drafts.locked(request.auth, draft_id)
         report = drafts.report_of(draft).model_copy(update=body.model_dump(exclude_unset=True, exclude={"revision"}))
         return drafts.save(access=request.auth, draft_id=draft_id, report=report, revision=body.revision)
 

@@ -4,8 +4,9 @@ import re
 
 from django.db.models import F, Func, Q, QuerySet, TextField, Value
 
-from intake import catalogue, onward
+from intake import catalogue
 from intake.models import Place
+from intake.steps import lineage
 from recovery import queries
 from recovery.authority.access import Access
 from recovery.models import Operation
@@ -38,4 +39,4 @@ def search(access: Access, text: str) -> QuerySet[Operation]:
         places.order_by("-operation__created_at").values_list("operation", flat=True),
     ]
     found = queries.named_by(organization, text) + [pk for some in searches for pk in some[: queries.MOST_FOUND]]
-    return queries.operations(access).filter(pk__in=onward.requests_from(found))
+    return queries.operations(access).filter(pk__in=lineage.requests_from(found))

@@ -40,8 +40,7 @@ def save(*, access: Access, draft_id: uuid.UUID, details: Details) -> Draft:
         Caller.objects.filter(draft=draft).delete()
     else:
         Caller.objects.update_or_create(draft=draft, organization=draft.organization, defaults=details._asdict())
-    draft.revision += 1
-    draft.save()
+    drafts.revise(draft)
     return draft
 
 

@@ -49,8 +49,7 @@ def save(*, access: Access, draft_id: uuid.UUID, report: Report, revision: int |
     draft.hazards = list(dict.fromkeys([*hazards.of_draft(draft), *found]))  # while it has its old words
     for name, value in values.items():
         setattr(draft, name, value)
-    draft.revision += 1
-    draft.save()
+    revise(draft)
     return draft
 
 
@@ -89,6 +88,12 @@ def discard(*, access: Access, draft_id: uuid.UUID) -> Draft:
 
 def locked(access: Access, draft_id: uuid.UUID) -> Draft:
     return get_object_or_404(mine(access).select_for_update(), pk=draft_id)
+
+
+def revise(draft: Draft) -> None:
+    """Saves a locked draft as a new revision, which an approval of the last one does not cover."""
+    draft.revision += 1
+    draft.save()
 
 
 def require_open(draft: Draft) -> None:

@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from intake import onward
+from intake.assistant.distance import METRES_PER_DEGREE, metres_from
 from intake.models import Place
 from intake.reports import Checked
+from intake.steps import lineage
 from recovery.authority.models import Organization
 from recovery.models import Operation
 from recovery.reported import earlier_reports, reported
 from recovery.rules.states import Action, State
 
 NEARBY_METRES = 50
-METRES_PER_DEGREE = 111_320
 MOST = 5
 MOST_NEIGHBOURS = 500
 
@@ -86,7 +86,7 @@ def _address(request: Operation) -> str:
 
 def _placed(organization: Organization, where: Q) -> set[uuid.UUID]:
     places = Place.objects.filter(where, operation__organization=organization).order_by("-operation__created_at")
-    return onward.requests_from(places.values_list("pk", flat=True)[:MOST_NEIGHBOURS])
+    return lineage.requests_from(places.values_list("pk", flat=True)[:MOST_NEIGHBOURS])
 
 
 def _box_around(latitude: float, longitude: float) -> Q:
@@ -96,9 +96,5 @@ def _box_around(latitude: float, longitude: float) -> Q:
 
 
 def _metres(here: tuple[float, float], content: dict[str, Any]) -> float:
-    """Over a street's length the earth is flat enough."""
     there = content.get("location", {})
-    if "latitude" not in there:
-        return math.inf
-    east = (there["longitude"] - here[1]) * math.cos(math.radians(here[0]))
-    return math.hypot(there["latitude"] - here[0], east) * METRES_PER_DEGREE
+    return metres_from(here, there["latitude"], there["longitude"]) if "latitude" in there else math.inf

@@ -15,6 +15,7 @@ from recovery.rules import payload
 # Open311 carries 4,000 characters, and our reference must fit after the text.
 DESCRIPTION_LIMIT = 3800
 ADDRESS_LIMIT = 300
+HALF_A_POSITION = "A position needs both a latitude and a longitude."
 
 Text = Annotated[str, BeforeValidator(lambda text: payload.clean_text(text) if isinstance(text, str) else text)]
 
@@ -35,6 +36,10 @@ class Report(BaseModel):
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in Report.model_fields}
+
+    @property
+    def has_own_place(self) -> bool:
+        return bool(self.address) or self.latitude is not None
 
     @property
     def sha256(self) -> str:
@@ -92,6 +97,14 @@ def check(access: Access, report: Report, *, corrects: Report | None = None) -> 
     return Checked(unit, asset, category, {name: value for name, value in content.items() if value})
 
 
+def position_of(latitude: float | None, longitude: float | None) -> tuple[float, float] | None:
+    if latitude is not None and longitude is not None:
+        return latitude, longitude
+    if (latitude, longitude) != (None, None):
+        raise Invalid({"latitude": HALF_A_POSITION})
+    return None
+
+
 def _unit(access: Access, report: Report, units: list[Unit]) -> Unit | None:
     if report.unit:
         return next((unit for unit in units if unit.code == report.unit), None)
@@ -112,10 +125,10 @@ def _text_faults(report: Report) -> dict[str, str]:
 
 def _place_faults(report: Report, asset: Asset | None) -> dict[str, str]:
     if (report.latitude is None) != (report.longitude is None):
-        return {"address": "A position needs both a latitude and a longitude."}
+        return {"address": HALF_A_POSITION}
     if report.asset and asset is None:
         return {"asset": f"No asset has the reference “{report.asset[:100]}”."}
-    if not (asset or report.address or report.latitude is not None):
+    if not (asset or report.has_own_place):
         return {"asset": "Give the asset, or an address if the asset is not known."}
     return {}
 

@@ -40,11 +40,16 @@ def submit(*, access: Access, operation_id: uuid.UUID, report: Report, separate_
         sha256=report.sha256,
         separate_problem=separate_problem,
     )
-    if not report.address and report.latitude is None:
+    if not report.has_own_place:
         return ledger.accept(access=access, operation_id=operation_id, intent=intent)
     with transaction.atomic():
         operation = ledger.accept(access=access, operation_id=operation_id, intent=intent)
-        if operation.body:  # a retry must not bring back what was erased
-            place = {"address": report.address, "latitude": report.latitude, "longitude": report.longitude}
-            Place.objects.get_or_create(operation=operation, defaults=place)
+        note_place(operation, report)
     return operation
+
+
+def note_place(operation: Operation, report: Report) -> None:
+    """Only while the payload has it: a retry must not bring back what was erased."""
+    if report.has_own_place and "location" in operation.content:
+        place = {"address": report.address, "latitude": report.latitude, "longitude": report.longitude}
+        Place.objects.get_or_create(operation=operation, defaults=place)

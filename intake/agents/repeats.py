@@ -4,13 +4,13 @@ After a time-out an agent often starts again, in other words and perhaps with an
 stricter than the ledger's guard. It only ever leaves a draft for a person, who can say that it is a separate problem.
 """
 
-import math
 from datetime import timedelta
 
 from django.db.models import Q
 
 from intake import earlier
 from intake.agents import own
+from intake.assistant.distance import metres_from
 from intake.assistant.words import words
 from intake.reports import Checked
 from recovery import clock
@@ -46,8 +46,7 @@ def _may_be_same(report: Checked, operation: Operation) -> bool:
     if is_part and (shorter == longer or any(word[0].isdigit() for word in shorter)):
         return True
     if "latitude" in here and "latitude" in there:
-        east = (here["longitude"] - there["longitude"]) * math.cos(math.radians(here["latitude"]))
-        return math.hypot(here["latitude"] - there["latitude"], east) * earlier.METRES_PER_DEGREE <= APART_METRES
+        return metres_from((here["latitude"], here["longitude"]), there["latitude"], there["longitude"]) <= APART_METRES
     # One place can be put in many ways, so different words do not show that the places differ.
     return (
         report.category.code == operation.category

@@ -9,12 +9,11 @@ from pydantic import Field
 from intake.agents import acting, describing, own, results
 from intake.agents.calling import agent
 from intake.models import Draft
-from intake.reports import ADDRESS_LIMIT, DESCRIPTION_LIMIT, Report
+from intake.reports import ADDRESS_LIMIT, DESCRIPTION_LIMIT, Report, position_of
 from intake.suggestions.finding import find_assets
 from intake.suggestions.suggesting import offered_categories
 from recovery import clock, queries
 from recovery.authority.models import Scope
-from recovery.errors import Invalid
 from recovery.models import Operation
 
 MOST_LISTED = 50
@@ -33,9 +32,7 @@ def search_assets(
     """Find lamps, trees, drains and other assets in the register, by words or near a position. Best first."""
     with agent() as access:
         access.require_member(Scope.READ)
-        if (latitude is None) != (longitude is None):
-            raise Invalid({"latitude": "A position needs both a latitude and a longitude."})
-        position = None if latitude is None or longitude is None else (latitude, longitude)
+        position = position_of(latitude, longitude)
         return results.Assets(assets=find_assets(access.organization, text, position, limit))
 
 

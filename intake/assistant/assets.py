@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from intake.assistant.distance import metres_from
 from intake.assistant.references import Mention, References
 from intake.assistant.words import MAX_CHARACTERS, words
 
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 
 MAX_WORDS = 120
 NEARBY_METRES = 250
-METRES_A_DEGREE = 111_195
 MIN_SCORE = 1.0
 
 _STREET_TYPES = {
@@ -217,11 +217,9 @@ class AssetIndex:
         return np.zeros(len(self), dtype=np.float32)
 
     def _metres_from(self, latitude: float, longitude: float) -> np.ndarray:
-        """The earth is taken as flat, which is near enough within a town."""
         if not (abs(latitude) <= 90 and abs(longitude) <= 180):
             raise ValueError(f"({latitude}, {longitude}) is not a latitude and a longitude")
-        east = (self._longitudes - longitude) * math.cos(math.radians(latitude))
-        return METRES_A_DEGREE * ((self._latitudes - latitude) ** 2 + east**2) ** 0.5
+        return metres_from((latitude, longitude), self._latitudes, self._longitudes)
 
     def _reference_scores(self, typed: list[str], street_places: set[int]) -> dict[str, np.ndarray]:
         import numpy as np

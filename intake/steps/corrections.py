@@ -6,8 +6,8 @@ from typing import Any
 from django.db import transaction
 from pydantic import BaseModel, ConfigDict, Field
 
-from intake import reports
-from intake.models import Caller, Place
+from intake import reports, submitting
+from intake.models import Caller
 from intake.reports import Report, Text
 from intake.steps import handing_back, lineage
 from intake.steps.models import OpenCorrection
@@ -82,7 +82,7 @@ def correct_with_key(
         else:
             OpenCorrection.objects.get_or_create(operation=result)
             handing_back.hand_back(result)
-        _note_place(result, report)
+        submitting.note_place(result, report)
     return result
 
 
@@ -130,9 +130,3 @@ def _prepare(
         separate_problem=separate_problem,
     )
     return report, ledger.Correction(intent, new_values, based_on, version, as_note)
-
-
-def _note_place(result: Operation, report: Report) -> None:
-    if "location" in result.content and (report.address or report.latitude is not None):
-        place = {"address": report.address, "latitude": report.latitude, "longitude": report.longitude}
-        Place.objects.get_or_create(operation=result, defaults=place)

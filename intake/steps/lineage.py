@@ -1,5 +1,8 @@
 """A request can be replaced, or submitted again. What came with the first belongs to them all."""
 
+import uuid
+from collections.abc import Iterable
+
 from recovery.models import Operation
 
 
@@ -10,3 +13,12 @@ def back_from(request: Operation) -> list[Operation]:
 def on_from(request: Operation) -> list[Operation]:
     later = request.resubmission
     return [request, *on_from(later)] if later else [request]
+
+
+def requests_from(ids: Iterable[uuid.UUID]) -> set[uuid.UUID]:
+    """These operations' requests, and each that has taken their place since."""
+    found = {parent or pk for pk, parent in Operation.objects.filter(pk__in=list(ids)).values_list("pk", "parent")}
+    latest = found
+    while latest := set(Operation.objects.filter(original__in=latest).values_list("pk", flat=True)):
+        found = found | latest
+    return found

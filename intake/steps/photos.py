@@ -13,6 +13,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
+from intake import drafts
 from intake.models import Draft
 from intake.steps import images, lineage
 from intake.steps.images import Picture
@@ -20,7 +21,7 @@ from intake.steps.models import Photo
 from recovery import queries
 from recovery.authority.access import Access
 from recovery.authority.models import Role, Scope
-from recovery.errors import Invalid, NotAllowedNow
+from recovery.errors import Invalid
 from recovery.models import Operation
 from recovery.rules import payload, steps
 from recovery.rules.states import Action
@@ -32,7 +33,7 @@ TOO_MANY = f"A request can have {MOST_PHOTOS} photos at most."
 def add(*, access: Access, draft_id: uuid.UUID, uploads: Sequence["File[Any]"]) -> list[Photo]:
     """Every good file is kept, even where another is refused. The same picture twice is one photo."""
     access.require(Role.STAFF, Scope.DRAFT)
-    _open_draft(access, draft_id, Draft.objects.all())
+    drafts.require_open(get_object_or_404(drafts.mine(access), pk=draft_id))
     if not 0 < len(uploads) <= MOST_PHOTOS:
         raise Invalid({"photos": TOO_MANY if uploads else "Choose a photo."})
     added, faults = [], []
@@ -49,10 +50,11 @@ def add(*, access: Access, draft_id: uuid.UUID, uploads: Sequence["File[Any]"]) 
 @transaction.atomic
 def remove(*, access: Access, draft_id: uuid.UUID, photo_id: uuid.UUID) -> None:
     access.require(Role.STAFF, Scope.DRAFT)
-    draft = _open_draft(access, draft_id, Draft.objects.select_for_update())
+    draft = drafts.locked(access, draft_id)
+    drafts.require_open(draft)
     if photo := draft.photos.filter(pk=photo_id).first():
         _delete(photo)
-        _revise(draft)
+        drafts.revise(draft)
 
 
 def of(request: Operation) -> QuerySet[Photo]:
@@ -86,12 +88,13 @@ def erase(photos: QuerySet[Photo]) -> int:
 
 @transaction.atomic
 def _add(access: Access, draft_id: uuid.UUID, picture: Picture) -> Photo:
-    draft = _open_draft(access, draft_id, Draft.objects.select_for_update())
+    draft = drafts.locked(access, draft_id)
+    drafts.require_open(draft)
     if known := draft.photos.filter(sha256=payload.digest(picture.data)).first():
         return known
     if draft.photos.count() >= MOST_PHOTOS:
         raise Invalid({"photos": f"{TOO_MANY} Remove one first."})
-    _revise(draft)
+    drafts.revise(draft)
     return _store(draft, picture)
 
 
@@ -104,15 +107,3 @@ def _store(draft: Draft, picture: Picture) -> Photo:
 def _delete(photo: Photo) -> None:
     transaction.on_commit(partial(default_storage.delete, photo.path))
     photo.delete()
-
-
-def _open_draft(access: Access, draft_id: uuid.UUID, drafts: QuerySet[Draft]) -> Draft:
-    draft = get_object_or_404(drafts, pk=draft_id, organization=access.organization, author=access.user)
-    if draft.state != Draft.OPEN:
-        raise NotAllowedNow(f"This draft was {draft.state}, so its photos cannot be changed.")
-    return draft
-
-
-def _revise(draft: Draft) -> None:
-    draft.revision += 1
-    draft.save(update_fields=["revision", "updated_at"])

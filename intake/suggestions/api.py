@@ -7,9 +7,9 @@ from ninja import Router
 from pydantic import BaseModel, ConfigDict, Field
 
 from intake.models import Draft
+from intake.reports import position_of
 from intake.suggestions.schemas import Suggestion
 from intake.suggestions.suggesting import TEXT_LIMIT, suggest
-from recovery.errors import Invalid
 from recovery.schemas import ApiRequest
 
 router = Router()
@@ -27,11 +27,7 @@ class SuggestionIn(BaseModel):
 
 @router.post("/suggestions", response=Suggestion)
 def make_suggestion(request: ApiRequest, body: SuggestionIn) -> Suggestion:
-    access, position, draft = request.auth, None, None
-    if body.latitude is not None and body.longitude is not None:
-        position = body.latitude, body.longitude
-    elif (body.latitude, body.longitude) != (None, None):
-        raise Invalid({"latitude": "A position needs both a latitude and a longitude."})
+    access, position, draft = request.auth, position_of(body.latitude, body.longitude), None
     if body.draft_id:
         draft = get_object_or_404(Draft, pk=body.draft_id, organization=access.organization, author=access.user)
     return suggest(access=access, text=body.text, position=position, draft=draft, with_llm=body.with_llm)
