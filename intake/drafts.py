@@ -36,7 +36,8 @@ def save(*, access: Access, draft_id: uuid.UUID, report: Report, revision: int |
     values = report.values()
     if overlong := [name for name, value in values.items() if len(str(value)) > FIELD_LIMIT]:
         raise Invalid({name: f"A draft's {name} can have {FIELD_LIMIT:,} characters at most." for name in overlong})
-    owner = {"organization": access.organization, "author": access.user}
+    agent = access.token.name if access.token and access.token.for_agent else ""
+    owner = {"organization": access.organization, "author": access.user, "agent": agent}
     found = hazards.hazards_in(access.organization, report.description)
     Draft.objects.get_or_create(pk=draft_id, defaults=owner | values | {"hazards": found})
     draft = locked(access, draft_id)
@@ -45,11 +46,10 @@ def save(*, access: Access, draft_id: uuid.UUID, report: Report, revision: int |
     require_open(draft)
     if revision not in (None, draft.revision):
         raise Stale("This draft was changed somewhere else after you opened it.")
+    draft.hazards = list(dict.fromkeys([*hazards.of_draft(draft), *found]))  # while it has its old words
     for name, value in values.items():
         setattr(draft, name, value)
-    draft.hazards = list(dict.fromkeys([*draft.hazards, *found]))
-    draft.revision += 1
-    draft.save()
+    revise(draft)
     return draft
 
 
@@ -88,6 +88,12 @@ def discard(*, access: Access, draft_id: uuid.UUID) -> Draft:
 
 def locked(access: Access, draft_id: uuid.UUID) -> Draft:
     return get_object_or_404(mine(access).select_for_update(), pk=draft_id)
+
+
+def revise(draft: Draft) -> None:
+    """Saves a locked draft as a new revision, which an approval of the last one does not cover."""
+    draft.revision += 1
+    draft.save()
 
 
 def require_open(draft: Draft) -> None:

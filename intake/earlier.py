@@ -3,21 +3,22 @@
 import math
 import uuid
 from datetime import datetime
+from itertools import islice
 from typing import Any, NamedTuple
 
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from intake import catalogue, onward
+from intake.assistant.distance import METRES_PER_DEGREE, metres_from
 from intake.models import Place
 from intake.reports import Checked
+from intake.steps import lineage
 from recovery.authority.models import Organization
 from recovery.models import Operation
 from recovery.reported import earlier_reports, reported
 from recovery.rules.states import Action, State
 
 NEARBY_METRES = 50
-METRES_PER_DEGREE = 111_320
 MOST = 5
 MOST_NEIGHBOURS = 500
 
@@ -41,16 +42,18 @@ def likely(organization: Organization, checked: Checked, now: datetime) -> list[
         elsewhere = [
             Earlier(one, "Same asset") for one in _on(organization, standing, [checked.asset.reference])[:MOST]
         ]
-    elif address := location.get("address"):
-        for one in alike.filter(pk__in=_placed(organization, Q(address__iexact=address)))[:MOST]:
-            if one.corrected_content.get("location", {}).get("address", "").casefold() == address.casefold():
-                found.append(Earlier(one, "Same address and category"))
+    if address := location.get("address"):
+        there = list(alike.filter(pk__in=_placed(organization, Q(address__iexact=address)))[:MOST_NEIGHBOURS])
+        # A request's address is its asset's street unless one was given. Two assets are not one for sharing a street.
+        if not (checked.asset and checked.asset.street.casefold() == address.casefold()):
+            there += _on(organization, alike, _assets(organization, Q(street__iexact=address)))[:MOST_NEIGHBOURS]
+        still_there = (one for one in there if _address(one).casefold() == address.casefold())
+        found += [Earlier(one, "Same address and category") for one in islice(still_there, MOST)]
     if "latitude" in location:
         here = location["latitude"], location["longitude"]
         box = _box_around(*here)
-        assets = catalogue.assets(organization).filter(box).order_by().values_list("reference", flat=True)
         near = [
-            *_on(organization, alike, list(assets[:MOST_NEIGHBOURS]))[:MOST_NEIGHBOURS],
+            *_on(organization, alike, _assets(organization, box))[:MOST_NEIGHBOURS],
             *alike.filter(pk__in=_placed(organization, box))[:MOST_NEIGHBOURS],
         ]
         corrected = set(amendments.filter(parent__in=near).values_list("parent", flat=True))
@@ -72,9 +75,18 @@ def _on(organization: Organization, requests: QuerySet[Operation], assets: list[
     return requests.filter(Q(present_asset__in=assets), pk__in=ever)
 
 
+def _assets(organization: Organization, where: Q) -> list[str]:
+    """Retired ones too, as their requests still stand."""
+    return list(organization.assets.filter(where).order_by().values_list("reference", flat=True)[:MOST_NEIGHBOURS])
+
+
+def _address(request: Operation) -> str:
+    return request.corrected_content.get("location", {}).get("address", "")
+
+
 def _placed(organization: Organization, where: Q) -> set[uuid.UUID]:
     places = Place.objects.filter(where, operation__organization=organization).order_by("-operation__created_at")
-    return onward.requests_from(places.values_list("pk", flat=True)[:MOST_NEIGHBOURS])
+    return lineage.requests_from(places.values_list("pk", flat=True)[:MOST_NEIGHBOURS])
 
 
 def _box_around(latitude: float, longitude: float) -> Q:
@@ -84,9 +96,5 @@ def _box_around(latitude: float, longitude: float) -> Q:
 
 
 def _metres(here: tuple[float, float], content: dict[str, Any]) -> float:
-    """Over a street's length the earth is flat enough."""
     there = content.get("location", {})
-    if "latitude" not in there:
-        return math.inf
-    east = (there["longitude"] - here[1]) * math.cos(math.radians(here[0]))
-    return math.hypot(there["latitude"] - here[0], east) * METRES_PER_DEGREE
+    return metres_from(here, there["latitude"], there["longitude"]) if "latitude" in there else math.inf

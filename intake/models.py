@@ -31,6 +31,7 @@ class Category(models.Model):
     attributes = models.JSONField(default=list, blank=True, editable=False)  # see intake.attributes
     service_type = models.CharField(max_length=10, blank=True, editable=False)  # Open311: realtime, batch or blackbox
     synced_from = models.CharField(max_length=50, blank=True, editable=False)  # the provider that lists it
+    is_dropped = models.BooleanField(default=False, editable=False)  # a sync switched it off, so a sync may undo that
     is_active = models.BooleanField("active", default=True)
 
     class Meta:
@@ -57,6 +58,7 @@ class Asset(models.Model):
         constraints = [models.UniqueConstraint(fields=["organization", "reference"], name="one_asset_per_reference")]
         indexes = [
             models.Index("organization", Upper("reference"), name="asset_in_any_case"),
+            models.Index("organization", Upper("street"), name="assets_by_street"),
             models.Index(fields=["organization", "updated_at"], name="latest_asset_change"),
             models.Index(fields=["organization", "latitude", "longitude"], name="assets_nearby"),
         ]
@@ -77,6 +79,7 @@ class Draft(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     organization = models.ForeignKey(Organization, models.PROTECT, related_name="drafts")
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="drafts")
+    agent = models.CharField(max_length=100, blank=True)  # the name of the agent's token that made it, if one did
     state = FSMField(default=OPEN, protected=True)
     revision = models.PositiveIntegerField(default=1)
     operation = models.OneToOneField(Operation, models.PROTECT, null=True, related_name="draft")

@@ -11,6 +11,7 @@ from recovery.authority.models import Role, Unit
 from recovery.models import Operation
 from recovery.providers import mail
 from tests.pages.reading import words
+from tests.steps import acts
 
 
 class Form:
@@ -259,3 +260,52 @@ def test_with_sending_off_a_draft_is_kept_and_staff_are_told(desk, form):
     assert "Submit request" not in words(form.fill(desk.asset()))
     assert "Sending to highways is switched off" in words(form.submit())
     assert form.draft.state == Draft.OPEN
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_shown"),
+    [
+        ((False, "2 Mill Road"), (True, "2 mill road"), True),
+        ((False, "Mill Road"), (True, ""), True),
+        ((True, ""), (False, "mill road"), True),
+        ((True, "By the pond"), (True, "By the pond"), True),
+        ((True, "By the pond"), (False, "Mill Road"), False),
+        ((True, ""), (True, ""), False),  # two lamps in one street
+    ],
+)
+def test_the_same_address_is_found_with_or_without_an_asset(desk, form, first, second, is_shown):
+    earlier = desk.submit(asset=desk.asset().reference if first[0] else "", address=first[1])
+    page = form.fill(desk.asset() if second[0] else None, address=second[1], description="It is dark.")
+    assert [tuple(one) for one in page.context["earlier"]] == [(earlier, "Same address and category", False)] * is_shown
+
+
+def test_a_report_nearby_is_shown_after_its_asset_is_retired(desk, form):
+    earlier = desk.submit(asset=desk.asset(latitude=52.2, longitude=0.12).reference)
+    desk.organization.assets.update(is_active=False)
+    assert earlier.reference in words(form.fill(None, position="52.2, 0.12"))
+
+
+def test_a_new_hazard_rule_flags_a_draft_that_is_there_already(desk, form):
+    asset = desk.asset()
+    form.fill(asset, description="A swarm is on the lamp.")
+    desk.organization.hazard_rules.create(name="Bees", phrases="swarm")
+    for address in (form.url, f"{form.url}check/"):
+        assert "may be an emergency: bees" in words(form.client.get(address))
+    assert "Hazard" in words(form.client.get("/requests/"))
+    assert "may be an emergency: bees" in words(form.fill(asset))  # reworded
+
+
+@pytest.mark.parametrize(("answer", "message"), [("", "This field is required."), ("deep", "Enter a number.")])
+def test_a_questions_error_names_it_once(desk, form, answer, message):
+    question = {"code": "depth", "label": "Depth in %", "datatype": "number", "required": True}
+    Category.objects.filter(code="pothole").update(attributes=[question])
+    page = form.fill(desk.asset(), category="pothole", **{"attribute-depth": answer})
+    assert f"There is a problem Depth in %: {message}" in words(page)
+    report = desk.report(category="pothole", attributes={"depth": answer}).model_dump()
+    assert desk.api("POST", "/requests", report, key="1").json()["detail"] == f"Depth in %: {message}"
+
+
+def test_an_earlier_report_is_quoted_as_corrected(desk, form):
+    asset = desk.asset()
+    desk.run(acts.correct(desk, desk.settled(asset=asset.reference), description="It is leaning."))
+    assert "<q>It is leaning.</q>" in form.fill(asset).text
