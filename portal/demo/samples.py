@@ -46,6 +46,7 @@ SAMPLES = [
 
 
 def run(sandbox_url: str) -> None:
+    """Makes all the samples or none. Raises Refusal where the catalogue or the grants do not allow one."""
     sandbox = Sandbox(sandbox_url)
     if Operation.objects.exists():
         _allow_lookups(sandbox)  # the last demo may have been stopped before it got that far
@@ -53,10 +54,11 @@ def run(sandbox_url: str) -> None:
     staff, operations = _access("staff"), {}
     with transaction.atomic():  # so that no worker sends the one that is to be cancelled
         for sample in SAMPLES:
-            sandbox.script(sample.asset, *sample.faults, lookup=sample.lookup)
             report = Report(asset=sample.asset, category=sample.category, description=sample.description)
             operations[sample] = submitting.submit_with_key(access=staff, key=f"sample {sample.asset}", report=report)
         ledger.cancel(access=staff, operation=operations[CANCELLED])
+        for sample in SAMPLES:  # last, so that a refusal leaves no fault waiting for somebody's own request
+            sandbox.script(sample.asset, *sample.faults, lookup=sample.lookup)
     threading.Thread(target=_finish, args=(sandbox, operations), daemon=True).start()
 
 

@@ -15,7 +15,7 @@ from typing import NoReturn
 
 import django
 import psycopg
-from django.core.exceptions import ImproperlyConfigured
+from django.core.exceptions import ImproperlyConfigured, ObjectDoesNotExist
 from django.core.management import CommandError, call_command
 from django.db import OperationalError, connection
 
@@ -94,9 +94,7 @@ def _run(options: argparse.Namespace, stack: ExitStack) -> NoReturn:
     stack.callback(supervisor.stop)
     _wait_for_answers(folder, supervisor)
     if sandbox_url and not options.empty:
-        from portal.demo import samples
-
-        samples.run(sandbox_url)
+        _make_samples(sandbox_url)
     disconnect()
 
     stack.callback((folder.path / "demo.json").unlink, missing_ok=True)
@@ -160,6 +158,16 @@ def _prepare(folder: Folder, options: argparse.Namespace, sandbox_url: str | Non
     except (CommandError, OperationalError) as error:
         disconnect()
         raise LocalError(str(error)) from error
+
+
+def _make_samples(sandbox_url: str) -> None:
+    from portal.demo import samples
+    from recovery.errors import Refusal
+
+    try:
+        samples.run(sandbox_url)
+    except (Refusal, ObjectDoesNotExist):
+        _say("No sample operations are made, as this folder lacks the demo's own catalogue or people.")
 
 
 def _wait_for_answers(folder: Folder, supervisor: Supervisor) -> None:

@@ -34,6 +34,16 @@ def test_a_bad_provider_file_is_explained(tmp_path):
     assert processes_in(tmp_path) == {}
 
 
+def test_a_demo_that_began_empty_starts_again_without_the_flag_and_stays_empty(tmp_path):
+    with Demo(tmp_path, command=[STREETDESK, "demo", "--empty"]) as demo:
+        demo.start()
+        demo.stop()
+        demo.command.remove("--empty")
+        demo.start()
+        assert "No sample operations" in demo.output
+        assert demo.api("GET", "/assets")["items"] == demo.api("GET", "/operations")["items"] == []
+
+
 def test_a_database_that_does_not_answer_is_explained(tmp_path, closed_port):
     url = f"postgresql://nobody:hidden@127.0.0.1:{closed_port}/nothing"
     done = streetdesk("demo", "--port", free_port(), cwd=tmp_path, DATABASE_URL=url)
