@@ -12,7 +12,6 @@ from intake.suggestions.models import Example, Run
 from portal.retention import copies, erasure
 from portal.retention.copies import Erased
 from recovery import clock
-from recovery.errors import NotAllowedNow
 from recovery.ledger import erasing
 from recovery.models import Operation
 from recovery.restore import standing
@@ -33,10 +32,8 @@ def cutoffs() -> Cutoffs:
     return Cutoffs(max(evidence, text), text, callers)  # a raw reply can quote the text, so it never outlives it
 
 
-def purge() -> Erased:
+def _purge() -> Erased:
     before = cutoffs()
-    if standing.is_fenced():
-        raise NotAllowedNow("Nothing expires while the ledger is fenced: the reconciliation may need it.")
     erased = Erased({"raw replies": erasing.erase_evidence(before.evidence)})
 
     erased += copies.erase_text(Operation.objects.filter(settled_at__lt=before.text))
@@ -52,10 +49,11 @@ def purge() -> Erased:
     return erased + copies.erase_callers(Caller.objects.filter(old, created_at__lt=before.callers))
 
 
-def apply_retention() -> None:
-    """The scheduled job."""
+def apply_retention() -> Erased:
+    """A fence stops every period from ending, but not an erasure that a caller has asked for."""
     erased = erasure.finish_waiting()
     if not standing.is_fenced():
-        erased += purge()
+        erased += _purge()
     if erased:
         log.info("Retention erased %s", dict(erased))
+    return erased

@@ -229,6 +229,20 @@ def test_an_erasure_waits_for_an_open_case_and_then_finishes_by_itself(desk, ret
     assert not mailbox.messages
 
 
+def test_a_run_on_a_fenced_ledger_reports_the_erasure_that_it_finished(desk, retention, mailbox):
+    case = submitted(desk, "Ring 01632 960123", "drop_after", "drop_after", lookup="refuse", photo=False)
+    desk.run(case)
+    retention("erase", "--org", "demo", "--phone", "01632960123", "--yes")
+    desk.decide(case, "confirm", request_id=desk.stored(case)[0].request_id)
+    desk.run()
+    fence("raise")
+    output = io.StringIO()
+    with pytest.raises(CommandError, match="fenced"):
+        call_command("retention", "run", stdout=output)
+    assert fresh(case).body is None
+    assert "callers: 1" in output.getvalue()
+
+
 def test_a_note_that_quotes_the_caller_is_named(desk, retention):
     operation = desk.case(stored=False)
     desk.time.advance(60)

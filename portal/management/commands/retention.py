@@ -7,6 +7,7 @@ from portal.management import arguments
 from portal.retention import erasure, periods, search
 from portal.retention.copies import Erased
 from recovery.errors import Refusal
+from recovery.restore import standing
 from recovery.restore.models import Erasure
 
 
@@ -30,11 +31,16 @@ class Command(BaseCommand):
             if action == "erase":
                 self.erase(**options)
             elif action == "run":
-                self.report(erasure.finish_waiting() + periods.purge())
+                self.run()
             else:
                 self.status()
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None
+
+    def run(self) -> None:
+        self.report(periods.apply_retention())
+        if standing.is_fenced():
+            raise CommandError("Nothing expires while the ledger is fenced: the reconciliation may need it.")
 
     def status(self) -> None:
         for kind, moment in zip(("Raw evidence", "Text and photos", "Callers"), periods.cutoffs(), strict=True):
