@@ -15,8 +15,6 @@ from portal.accounts import people
 from recovery.authority import scoping
 
 STARTED, SEEN = "started_at", "seen_at"
-# Noting every request would write the session each time.
-NOTE_EVERY = 60
 _ENROLLING = {"mfa_activate_totp", "account_reauthenticate", "account_logout"}
 
 
@@ -63,6 +61,8 @@ def _has_expired(request: HttpRequest) -> bool:
     if now - started > settings.SESSION_COOKIE_AGE or now - seen > settings.SESSION_IDLE_SECONDS:
         return True
     is_polling = request.method == "GET" and "HX-Request" in request.headers  # a page refreshing itself
-    if now - seen > NOTE_EVERY and not is_polling:
+    # Noting every request would write the session each time. What goes unnoted must be a small part of the limit.
+    note_every = min(60, settings.SESSION_IDLE_SECONDS / 60)
+    if now - seen > note_every and not is_polling:
         session[SEEN] = now
     return False

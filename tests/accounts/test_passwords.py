@@ -153,6 +153,16 @@ def test_a_session_ends_when_idle_or_old(desk, key, limit):
     assert not is_signed_in(client)
 
 
+@pytest.mark.parametrize("limit", [60, 120, 3600])
+def test_a_person_who_keeps_working_stays_signed_in_whatever_the_idle_limit(desk, settings, limit):
+    settings.SESSION_IDLE_SECONDS = limit
+    client = sign_in(desk.staff).client
+    assert is_signed_in(client)
+    for pause in (0.4 * limit, 0.7 * limit):
+        age(client, sessions.SEEN, time.time() - client.session[sessions.SEEN] + pause)
+        assert is_signed_in(client)
+
+
 def test_a_page_that_refreshes_itself_keeps_no_session_alive(desk):
     client = sign_in(desk.staff).client
     age(client, sessions.SEEN, 1000)
