@@ -77,6 +77,11 @@ def _postgres(value: str) -> dict[str, Any]:
     return environ.Env.db_url_config(value)
 
 
+def _smtp(value: str) -> dict[str, Any]:
+    """The library knows other schemes, but a caller's e-mail can leave only by SMTP."""
+    return environ.Env.email_url_config(_url("smtp", "smtps", "smtp+tls", "smtp+ssl")(value))
+
+
 # A wheel carries templates/ and static/ inside this package; a checkout has them beside it.
 _PACKAGE = Path(__file__).resolve().parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
@@ -100,9 +105,10 @@ LLM_MODEL = _text("STREETDESK_LLM_MODEL")
 LLM_API_KEY = _text("STREETDESK_LLM_API_KEY")
 LLM_TIME_LIMIT = _parsed("STREETDESK_LLM_TIME_LIMIT", _seconds, "a number of seconds, up to 600", "8")
 
-# E-mail. Without EMAIL_URL, alerts go to the log and callers get no confirmation.
-_mail = "an address such as smtp+tls://USER:PASSWORD@HOST:587"
-vars().update(_parsed("EMAIL_URL", environ.Env.email_url_config, _mail, "consolemail://"))
+# E-mail. Without EMAIL_URL nothing is e-mailed, and each alert is one line in the log.
+EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+if _text("EMAIL_URL"):
+    vars().update(_parsed("EMAIL_URL", _smtp, "an address such as smtp+tls://USER:PASSWORD@HOST:587"))
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = _text("STREETDESK_EMAIL_FROM", f"streetdesk@{urlsplit(PUBLIC_URL).hostname}")
 

@@ -21,6 +21,7 @@ from recovery.authority.models import Organization, Role
 from recovery.heartbeats import pulse
 from recovery.heartbeats.models import Kind
 from recovery.models import Event, Outage
+from recovery.providers.mail import is_set_up as has_mail_server
 from review import casework, providers
 from review.decisions import CLOSING
 from review.models import Alert
@@ -148,11 +149,16 @@ class Alerts:
         if untold:
             with mail.get_connection():  # raises while the mail server is away, so the news keeps for the next run
                 pass
-        return [
-            subjects[subject]
+        news = [
+            subject
             for subject in untold
             if Alert.objects.get_or_create(**current, subject=subject, defaults={"created_at": self.now})[1]
         ]
+        if not has_mail_server():
+            for subject in news:  # not the letter, which can quote a request
+                about = {"alert": kind, "subject": subject, "organization": self.organization.slug}
+                log.warning("An alert was not e-mailed, as EMAIL_URL is not set", extra=about)
+        return [subjects[subject] for subject in news]
 
     def _send(self, kind: str, letters: list[Letter]) -> None:
         for person, context in letters:

@@ -19,8 +19,8 @@ log = logging.getLogger(__name__)
 
 
 def can_send_mail() -> bool:
-    """Without a mail server, messages go to the log, which is no place for a link that sets a password."""
-    return not settings.EMAIL_BACKEND.endswith("console.EmailBackend")
+    """The settings allow SMTP or nothing, so this differs from `mail.is_set_up` only under the tests' outbox."""
+    return not settings.EMAIL_BACKEND.endswith("dummy.EmailBackend")
 
 
 def issuer_mark() -> str:

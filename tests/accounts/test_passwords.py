@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.test import Client
 
-from portal.accounts import sessions
+from portal.accounts import people, sessions
 from recovery.authority import rates
 from tests.accounts.conftest import is_signed_in, sign_in
 from tests.desk import PASSWORD
@@ -131,11 +131,10 @@ def test_a_reset_does_not_tell_who_has_an_account(desk, mailoutbox):
     assert [mail.to for mail in mailoutbox] == [[desk.staff.email]]
 
 
-def test_without_a_mail_server_no_reset_link_reaches_the_log(desk, settings, capsys):
-    settings.EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
+def test_without_a_mail_server_no_reset_link_is_promised(desk, settings):
+    settings.EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
     assert "Ask an admin" in Client().get("/accounts/password/reset/").text
-    Client().post("/accounts/password/reset/", {"email": desk.staff.email})
-    assert "reset/key" not in capsys.readouterr().out
+    assert "No e-mail was sent" in people.invite(desk.staff)
 
 
 def test_a_weak_password_is_refused(desk):

@@ -61,6 +61,15 @@ def test_an_outage_is_told_once_and_not_again_as_a_backlog(desk, inbox, monkeypa
     assert told == [(address, "Streetdesk: sending to highways is paused") for address in REVIEWERS]
 
 
+def test_without_a_mail_server_an_alert_is_one_line_in_the_log(desk, settings, monkeypatch, caplog):
+    monkeypatch.setattr(alerts, "_started", time.monotonic())
+    settings.EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+    start_outage(desk)
+    alerts.send_due(), alerts.send_due()
+    logged = [(line.alert, line.organization) for line in caplog.records if line.name == alerts.__name__]
+    assert logged == [("outage", desk.organization.slug)]
+
+
 def test_a_provider_that_comes_and_goes_is_one_outage_until_it_has_been_quiet(desk, inbox):
     told = []
     for calm in (60, HOUR, 0):

@@ -52,6 +52,8 @@ def run(environment, tmp_path):
         ("DATABASE_URL", "postgresql://streetdesk:hidden-password/with-a-slash@db/streetdesk"),
         ("REDIS_URL", "localhost:6379"),
         ("EMAIL_URL", "mail.example.org"),
+        ("EMAIL_URL", "filemail:///mail"),
+        ("EMAIL_URL", "memorymail://"),
         ("STREETDESK_IDLE_MINUTES", "an hour"),
         ("STREETDESK_KEEP_CALLERS_DAYS", "0"),
         ("STREETDESK_TIME_ZONE", "London"),
@@ -71,7 +73,7 @@ def test_an_empty_setting_is_unset_and_a_dollar_is_only_a_character(run):
     result = run(
         program=[sys.executable, "-c", show], STREETDESK_SECRET_KEY="$x", STREETDESK_TIME_ZONE="", EMAIL_URL=""
     )
-    assert result.stdout == "$x Europe/London django.core.mail.backends.console.EmailBackend\n"
+    assert result.stdout == "$x Europe/London django.core.mail.backends.dummy.EmailBackend\n"
 
 
 def test_setup_prints_no_link_to_an_address_that_nobody_gave(run):
