@@ -41,8 +41,11 @@ def has_second_factor(user: User) -> bool:
     return Authenticator.objects.filter(user=user, type=Authenticator.Type.TOTP).exists()
 
 
+def link_terms() -> str:
+    return f"It works once, for {settings.PASSWORD_RESET_TIMEOUT / 3600:g} hours"
+
+
 def password_link(user: User) -> str:
-    """Works once, for PASSWORD_RESET_TIMEOUT."""
     return reset_url(f"{user_pk_to_url_str(user)}-{default_token_generator.make_token(user)}")
 
 
@@ -77,7 +80,7 @@ def invite(user: User) -> str:
             log.exception("Could not send an e-mail")
         else:
             return f"A link to set a password was sent to {user.email}."
-    return f"No e-mail was sent. Give {user} this link to set a password. It works once, for 24 hours: {link}"
+    return f"No e-mail was sent. Give {user} this link to set a password. {link_terms()}: {link}"
 
 
 @transaction.atomic

@@ -42,8 +42,8 @@ CHOICES = {
     ),
     "no_news": Choice(
         "Keep showing an error, and refuse lookups",
-        "The request is stored, but Streetdesk cannot prove it. Within about five minutes it goes to a reviewer. "
-        "Push its receipt to give the reviewer the proof.",
+        "The request is stored, but Streetdesk cannot prove it. It goes to a reviewer when the time for checking "
+        "is up, within 40 seconds in the demo. Push its receipt to give the reviewer the proof.",
         "stored_error",
         lookup="refuse",
     ),

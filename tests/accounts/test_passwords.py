@@ -137,6 +137,15 @@ def test_without_a_mail_server_no_reset_link_is_promised(desk, settings):
     assert "No e-mail was sent" in people.invite(desk.staff)
 
 
+def test_every_page_and_message_gives_a_links_true_lifetime(desk, settings, mailoutbox):
+    hours = f"{settings.PASSWORD_RESET_TIMEOUT // 3600} hours"
+    assert hours in Client().post("/accounts/password/reset/", {"email": desk.staff.email}, follow=True).text
+    assert hours in mailoutbox[0].body
+    assert hours in Client().get("/accounts/password/reset/key/0-used/").text
+    settings.PASSWORD_RESET_TIMEOUT, desk.staff.email = 2 * 3600, ""
+    assert "for 2 hours" in people.invite(desk.staff)
+
+
 def test_a_weak_password_is_refused(desk):
     form = {"oldpassword": PASSWORD, "password1": "short", "password2": "short"}
     assert "too short" in sign_in(desk.staff).client.post("/accounts/password/change/", form).text

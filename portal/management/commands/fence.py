@@ -20,7 +20,7 @@ class Command(BaseCommand):
         up = actions.add_parser("raise", help="declare a restore or a copy, and hold every unsettled operation")
         up.add_argument("--note", default="", help="why")
         up.add_argument("--since", type=date.fromisoformat, metavar="YYYY-MM-DD", help="when the copy was taken")
-        actions.add_parser("status", help="compare with the providers, and show the reconciliation")
+        actions.add_parser("status", help="audit each provider, and show the reconciliation")
         down = actions.add_parser("lift", help="show the reconciliation, then lift the fence")
         down.add_argument("--note", default="", help="what you checked")
         down.add_argument("--anyway", action="store_true", help="even if a provider could not be read; needs --note")

@@ -26,7 +26,7 @@ class Command(BaseCommand):
                     "Back up the present database if you still can, then add --yes."
                 )
             count = procedure.restore(file)
-        self.stdout.write(f"Restored the database and {count:,} stored file(s). Comparing with the providers.\n\n")
+        self.stdout.write(f"Restored the database and {count:,} stored file(s). Auditing each provider.\n\n")
         comparing.compare()
         self.stdout.write(reconciliation.current().text())
         self.stdout.write("\nStart Streetdesk. When you have checked the above, run `streetdesk fence lift`.")

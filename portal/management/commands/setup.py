@@ -39,7 +39,7 @@ class Command(BaseCommand):
         slug, also = answers["org"], ", and is a superuser" if admin.is_superuser else ""
         self.stdout.write(
             f"{answers['name']} is set up. {admin} holds every role in it{also}.\n"
-            f"This link sets their password. It works once, for 24 hours:\n\n  {people.password_link(admin)}\n\n"
+            f"This link sets their password. {people.link_terms()}:\n\n  {people.password_link(admin)}\n\n"
             "Next:\n"
             f"  streetdesk import categories FILE --org {slug}\n"
             f"  streetdesk import assets FILE --org {slug}\n"

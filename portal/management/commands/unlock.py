@@ -27,4 +27,4 @@ class Command(BaseCommand):
         self.stdout.write(f"{user} is unlocked.")
         if reset:
             people.reset_sign_in(user, by="the command line")
-            self.stdout.write(f"This link sets a password. It works once, for 24 hours:\n{people.password_link(user)}")
+            self.stdout.write(f"This link sets a password. {people.link_terms()}:\n{people.password_link(user)}")
