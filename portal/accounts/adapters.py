@@ -21,7 +21,6 @@ class AccountAdapter(DefaultAccountAdapter):
     error_messages = DefaultAccountAdapter.error_messages | {
         "username_password_mismatch": "The user name or the password is not right.",
         "incorrect_password": "The password is not right.",
-        "incorrect_code": "The code is not right, or was used already.",
         "too_many_login_attempts": (
             f"Too many tries have failed. Wait {settings.LOCK_OUT_MINUTES} minutes, or ask an admin to unlock you."
         ),

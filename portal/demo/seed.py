@@ -88,9 +88,8 @@ def _create(credentials: dict[str, dict[str, str]], *, empty: bool) -> None:
     catalogue.load(organizations["elsewhere"], streets=2)
 
     for name, (slug, roles) in PEOPLE.items():
-        is_admin = Role.ADMIN in roles
         user = User.objects.create_user(
-            name, f"{name}@example.org", credentials[name]["password"], is_staff=is_admin, is_superuser=is_admin
+            name, f"{name}@example.org", credentials[name]["password"], is_superuser=Role.ADMIN in roles
         )
         for role in roles:
             Grant.objects.create(

@@ -132,9 +132,7 @@ def _prepare(folder: Folder, options: argparse.Namespace, sandbox_url: str | Non
         django.setup()
         logging.disable(logging.INFO)  # this terminal is for the person, and the children have logs
         # Past the pool, which would retry for a long time and then hide the cause.
-        parameters = connection.get_connection_params()
-        parameters.setdefault("connect_timeout", 5)
-        psycopg.connect(**parameters).close()
+        psycopg.connect(**connection.get_connection_params()).close()
         if "REDIS_URL" in outside and not valkey.answers(outside["REDIS_URL"]):
             _say("The server in REDIS_URL does not answer. Requests are accepted, and sent once it does.")
     except (ImproperlyConfigured, ValueError) as error:

@@ -25,10 +25,7 @@ def _module(line: str) -> list[str]:
 
 
 SCHEDULER = _module("django scheduler")
-WORKER = _module(
-    "celery -A portal.celery worker --pool threads --concurrency 16"
-    " --without-mingle --without-gossip --without-heartbeat"
-)
+WORKER = _module("celery -A portal.celery worker --concurrency 16 --without-mingle --without-gossip --without-heartbeat")
 GUNICORN = _module("gunicorn --config python:portal.gunicorn")
 
 
