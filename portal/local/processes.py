@@ -4,7 +4,6 @@ import configparser
 import shlex
 import signal
 import subprocess
-import sys
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -12,21 +11,12 @@ from pathlib import Path
 from portal.local import slot, valkey
 from portal.local.folder import Folder
 from portal.local.system import HOST
+from portal.processes import GUNICORN, PYTHON, SCHEDULER, WORKER, module
 
-PYTHON = [sys.executable, "-m"]
 # How long each may take to stop before it is killed. Work cut short is recovered from the ledger.
 APP_STOP_SECONDS = 5
 VALKEY_STOP_SECONDS = 1
 SUPERVISOR_STOP_SECONDS = 10
-
-
-def _module(line: str) -> list[str]:
-    return PYTHON + line.split()
-
-
-SCHEDULER = _module("django scheduler")
-WORKER = _module("celery -A portal.celery worker --concurrency 16 --without-mingle --without-gossip --without-heartbeat")
-GUNICORN = _module("gunicorn --config python:portal.gunicorn")
 
 
 def web(port: int) -> list[str]:
@@ -37,7 +27,7 @@ def commands(folder: Folder) -> dict[str, list[str]]:
     ports = folder.settings.ports
     found = {"web": web(ports["web"]), "worker": WORKER, "scheduler": SCHEDULER}
     if folder.settings.sandbox:
-        found["sandbox"] = _module(
+        found["sandbox"] = module(
             f"sandbox --port {ports['sandbox']} --store sandbox.sqlite3"
             f" --webhook-url {folder.url('web')}/hooks/providers/sandbox/receipts"
         )

@@ -17,8 +17,9 @@ import psutil
 import psycopg
 from django.core.management import call_command
 
-from portal.local import processes
+from portal import processes
 from portal.local.folder import disconnect
+from portal.local.processes import web
 from portal.local.system import HOST, free_port
 from scripts.proof.chaos.site import Site
 from tests.stack import Process
@@ -49,7 +50,7 @@ class Rig:
                 return httpx.get(f"{self.web_url}/accounts/login/", trust_env=False, timeout=60).is_success
             return False
 
-        return self.site.start("web", processes.web(self.web_port)).wait_for(answers)
+        return self.site.start("web", web(self.web_port)).wait_for(answers)
 
     def service(self, delay_ms: int | str) -> str:
         return f"{self._service_url}/{delay_ms}"

@@ -5,7 +5,7 @@ from django.conf import settings
 from django.core import checks
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from portal.local.processes import GUNICORN
+from portal.processes import GUNICORN
 
 
 class Command(BaseCommand):

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from portal.local.processes import WORKER
+from portal.processes import WORKER
 
 
 class Command(BaseCommand):

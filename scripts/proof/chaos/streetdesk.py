@@ -9,7 +9,8 @@ from typing import Any
 
 import httpx
 
-from portal.local import processes
+from portal import processes
+from portal.local.processes import web
 from portal.local.system import HOST, free_port
 from sandbox.client import StoredRequest
 from scripts.proof.chaos import judging, plan
@@ -56,7 +57,7 @@ class Streetdesk:
         self.tokens = json.loads(site.finish("seed", seed).splitlines()[-1])
         self.api = site.stack.enter_context(httpx.Client(base_url=f"http://{HOST}:{port}", trust_env=False, timeout=60))
         site.start("scheduler", processes.SCHEDULER)
-        site.start("web", processes.web(port)).wait_for(self._answers)
+        site.start("web", web(port)).wait_for(self._answers)
         self.ids: dict[int, str] = {}
         self.not_sent_at: dict[str, float] = {}
         done = threading.Event()
