@@ -14,7 +14,7 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from portal.backups import BackupError, archive, postgres
 from portal.backups.archive import Manifest
-from portal.local.folder import disconnect
+from portal.database import connect_directly, disconnect
 from portal.local.system import wait_until
 from recovery import clock
 from recovery.ledger import fencing
@@ -26,7 +26,7 @@ from recovery.restore.models import Cause
 def explained() -> Iterator[None]:
     """Turns what can go wrong with a file or a server into a command's message."""
     try:
-        psycopg.connect(**connection.get_connection_params()).close()  # the pool would hide the cause
+        connect_directly().close()
         yield
     except BackupError as error:
         raise CommandError(str(error)) from error
@@ -91,7 +91,7 @@ def restore(source: Path) -> int:
 def _require_solitude() -> None:
     """A worker's call under way would have no attempt to be recorded against."""
     disconnect()
-    with psycopg.connect(**connection.get_connection_params(), autocommit=True) as own:
+    with connect_directly(autocommit=True) as own:
         others = (
             "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND usename = current_user"
             " AND backend_type = 'client backend' AND pid <> pg_backend_pid()"

@@ -6,11 +6,10 @@ from datetime import timedelta
 import psycopg
 import redis
 from django.conf import settings
-from django.db import connection
 from django.utils import timezone
 
+from portal.database import connect_directly, pending_migrations
 from portal.doctor.findings import Finding, fault, ok, warning
-from portal.monitoring.views import pending_migrations
 from recovery import clock
 from recovery.heartbeats import pulse
 from recovery.heartbeats.models import Kind
@@ -21,8 +20,7 @@ CLOCK_TOLERANCE = timedelta(seconds=2)
 def database() -> Iterator[Finding]:
     """The first finding says whether the ledger can be read."""
     try:
-        # Past the pool, which would report only that it had waited in vain.
-        with psycopg.connect(**connection.get_connection_params()) as direct:
+        with connect_directly() as direct:
             names = ["server_version", "fsync", "synchronous_commit", "transaction_read_only"]
             query = "SELECT name, setting FROM pg_settings WHERE name = ANY(%s)"
             found: dict[str, str] = dict(direct.execute(query, [names]).fetchall())

@@ -17,10 +17,11 @@ import django
 import psycopg
 from django.core.exceptions import ImproperlyConfigured, ObjectDoesNotExist
 from django.core.management import CommandError, call_command
-from django.db import OperationalError, connection
+from django.db import OperationalError
 
+from portal.database import connect_directly, disconnect
 from portal.local import LocalError, valkey
-from portal.local.folder import Folder, disconnect, named_path
+from portal.local.folder import Folder, named_path
 from portal.local.processes import Supervisor, clear_all
 from portal.local.system import HOST, last_lines, locked, port_is_taken, wait_until, write_private
 
@@ -131,8 +132,7 @@ def _prepare(folder: Folder, options: argparse.Namespace, sandbox_url: str | Non
     try:
         django.setup()
         logging.disable(logging.INFO)  # this terminal is for the person, and the children have logs
-        # Past the pool, which would retry for a long time and then hide the cause.
-        psycopg.connect(**connection.get_connection_params()).close()
+        connect_directly().close()
         if "REDIS_URL" in outside and not valkey.answers(outside["REDIS_URL"]):
             _say("The server in REDIS_URL does not answer. Requests are accepted, and sent once it does.")
     except (ImproperlyConfigured, ValueError) as error:

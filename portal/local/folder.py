@@ -10,8 +10,6 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from django.db import connections
-
 from portal.local import LocalError
 from portal.local.postgres import Postgres, database_url
 from portal.local.system import HOST, can_lock, free_port, locked, port_is_taken, write_private
@@ -49,14 +47,6 @@ class Settings:
 
 def named_path() -> Path:
     return Path(os.environ.get("STREETDESK_DIR") or ".streetdesk").expanduser().resolve()
-
-
-def disconnect() -> None:
-    """Close this process's connections to the database, pooled ones too."""
-    for connection in connections.all(initialized_only=True):
-        connection.close()
-        if close_pool := getattr(connection, "close_pool", None):
-            close_pool()
 
 
 class Folder:

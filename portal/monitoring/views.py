@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from django.conf import settings
-from django.db import DatabaseError, InterfaceError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db import DatabaseError, InterfaceError
 from django.http import HttpRequest, HttpResponse
 from django.urls import resolve
 from django.utils.crypto import constant_time_compare
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from portal.database import pending_migrations
 from portal.monitoring.metrics import Ledger
 from recovery import clock
 
@@ -48,11 +48,6 @@ def metrics(request: HttpRequest) -> HttpResponse:
         return HttpResponse(generate_latest(Ledger()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
     except (DatabaseError, InterfaceError):
         return _answer(503, "The database does not answer.")
-
-
-def pending_migrations() -> int:
-    executor = MigrationExecutor(connection)
-    return len(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 def _answer(status: int, text: str, headers: dict[str, str] | None = None) -> HttpResponse:

@@ -18,7 +18,7 @@ import psycopg
 from django.core.management import call_command
 
 from portal import processes
-from portal.local.folder import disconnect
+from portal.database import disconnect
 from portal.local.processes import web
 from portal.local.system import HOST, free_port
 from scripts.proof.chaos.site import Site

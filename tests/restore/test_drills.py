@@ -11,7 +11,7 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from portal.local.folder import disconnect
+from portal.database import disconnect
 from portal.local.postgres import Postgres, database_url
 from portal.local.programs import program
 from portal.local.system import free_port
