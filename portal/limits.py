@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 
-from portal.problems import TooLarge, problem_for
+from portal.problems import TooLarge, show
 from recovery.authority import rates
 from recovery.errors import Refusal
 
@@ -29,7 +28,7 @@ class SizeLimits:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         refusal = _judge(request)
-        return _show(request, refusal) if refusal else self.get_response(request)
+        return show(request, refusal) if refusal else self.get_response(request)
 
 
 class RateLimits:
@@ -52,7 +51,7 @@ class RateLimits:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, rates.TooManyRequests):
             return None
-        response = _show(request, error)
+        response = show(request, error)
         response["Retry-After"] = str(error.retry_after)
         return response
 
@@ -68,9 +67,3 @@ def _judge(request: HttpRequest) -> Refusal | None:
     if str(length).isdecimal() and int(length) > limit:
         return TooLarge(f"{'An upload' if is_upload else 'A request'} can have {limit:,} bytes at most.")
     return None
-
-
-def _show(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    if request.path.startswith("/api/"):
-        return problem_for(refusal)
-    return render(request, "refusal.html", {"refusal": refusal}, status=refusal.status)

@@ -46,6 +46,14 @@ def as_refusal(error: Exception) -> Refusal | None:
     return error if isinstance(error, Refusal) else None
 
 
+def show(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    if _is_api(request):
+        return problem_for(refusal)
+    if isinstance(refusal, DatabaseAway):  # the usual page would need the database for its header
+        return HttpResponse(str(refusal), status=refusal.status, content_type="text/plain")
+    return render(request, "refusal.html", {"refusal": refusal}, status=refusal.status)
+
+
 class ProblemMiddleware:
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
@@ -62,13 +70,7 @@ class ProblemMiddleware:
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         refusal = as_refusal(error)
-        if refusal is None:
-            return None
-        if _is_api(request):
-            return problem_for(refusal)
-        if isinstance(refusal, DatabaseAway):  # the usual page would need the database for its header
-            return HttpResponse(str(refusal), status=refusal.status, content_type="text/plain")
-        return render(request, "refusal.html", {"refusal": refusal}, status=refusal.status)
+        return None if refusal is None else show(request, refusal)
 
 
 def _is_api(request: HttpRequest) -> bool:

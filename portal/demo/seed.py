@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from intake.suggestions import learning
 from portal.demo import catalogue
+from portal.demo.people import PEOPLE
 from portal.management import arguments
 from recovery import registry
 from recovery.authority import tokens
@@ -19,14 +20,6 @@ from recovery.rules.contract import Terms
 UNIT = "front-desk"
 EMERGENCY_PHONE = "01632 960000"  # in the range that is reserved for fiction
 ORGANIZATIONS = {"demo": "Exampleton Council (fictional)", "elsewhere": "Elsewhere Council (fictional)"}
-PEOPLE = {
-    "staff": ("demo", [Role.STAFF]),
-    "staff2": ("demo", [Role.STAFF]),
-    "reviewer": ("demo", [Role.REVIEWER, Role.EVIDENCE]),
-    "reviewer2": ("demo", [Role.REVIEWER, Role.EVIDENCE]),
-    "admin": ("demo", [Role.ADMIN]),
-    "outsider": ("elsewhere", [Role.STAFF, Role.REVIEWER]),
-}
 
 
 def prepare(
@@ -91,7 +84,7 @@ def _create(credentials: dict[str, dict[str, str]], *, empty: bool) -> None:
         user = User.objects.create_user(
             name, f"{name}@example.org", credentials[name]["password"], is_superuser=Role.ADMIN in roles
         )
-        for role in roles:
+        for role in map(Role, roles):
             Grant.objects.create(
                 user=user,
                 organization=organizations[slug],

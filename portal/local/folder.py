@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from portal.demo.people import PEOPLE
 from portal.local import LocalError
 from portal.local.postgres import Postgres, database_url
 from portal.local.system import HOST, can_lock, free_port, locked, port_is_taken, write_private
 from portal.local.valkey import redis_url
 
-USERS = ("staff", "staff2", "reviewer", "reviewer2", "admin", "outsider")
 SETTINGS_FILE = "settings.json"
 
 
@@ -40,7 +40,7 @@ class Settings:
                 "SANDBOX_WEBHOOK_SECRET": "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode(),
             },
             users={
-                name: {"password": secrets.token_hex(8), "token": "sdk_" + secrets.token_urlsafe(32)} for name in USERS
+                name: {"password": secrets.token_hex(8), "token": "sdk_" + secrets.token_urlsafe(32)} for name in PEOPLE
             },
         )
 

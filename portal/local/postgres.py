@@ -33,8 +33,15 @@ class Postgres:
         self.label = "streetdesk-" + hashlib.sha256(bytes(data)).hexdigest()[:16]
         self._child: subprocess.Popen[bytes] | None = None
 
+    def postmaster(self) -> psutil.Process | None:
+        with suppress(psutil.Error, IndexError, ValueError):
+            process = psutil.Process(int(self._pid_file()[0]))
+            if self._owns(process):
+                return process
+        return None
+
     def is_ready(self) -> bool:
-        return self._postmaster() is not None and "ready" in self._pid_file()
+        return self.postmaster() is not None and "ready" in self._pid_file()
 
     def start(self, port: int, password: str) -> None:
         self.stop()  # the children of a killed postmaster may linger
@@ -57,7 +64,7 @@ class Postgres:
             raise LocalError(f"PostgreSQL did not start. {last_lines(self.log)}")
 
     def stop(self) -> None:
-        if postmaster := self._postmaster():
+        if postmaster := self.postmaster():
             self._signal_all(signal.SIGCONT)
             with suppress(psutil.NoSuchProcess):
                 postmaster.send_signal(signal.SIGINT)
@@ -132,13 +139,6 @@ class Postgres:
             return (self.data / "postmaster.pid").read_text(errors="replace").split()
         except FileNotFoundError:
             return []
-
-    def _postmaster(self) -> psutil.Process | None:
-        with suppress(psutil.Error, IndexError, ValueError):
-            process = psutil.Process(int(self._pid_file()[0]))
-            if self._owns(process):
-                return process
-        return None
 
     def _owns(self, process: psutil.Process) -> bool:
         return process.name() == "postgres" and self.label in " ".join(process.cmdline())

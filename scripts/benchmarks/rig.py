@@ -2,7 +2,6 @@
 
 import logging
 import os
-import secrets
 import signal
 import sys
 import tempfile
@@ -28,14 +27,7 @@ from tests.stack import Process
 class Rig:
     def __init__(self, site: Site) -> None:
         self.site, self.web_port, port = site, free_port(), free_port()
-        self.web_url, self._service_url = f"http://{HOST}:{self.web_port}", f"http://{HOST}:{port}"
-        site.environment |= {
-            "DJANGO_SETTINGS_MODULE": "portal.settings",
-            "STREETDESK_URL": self.web_url,
-            "STREETDESK_DIR": str(site.folder),
-            "STREETDESK_SECRET_KEY": secrets.token_urlsafe(50),
-            "STREETDESK_EMBEDDER": "off",
-        }
+        self.web_url, self._service_url = site.configure_streetdesk(self.web_port), f"http://{HOST}:{port}"
         self.start("service", [*processes.PYTHON, "scripts.benchmarks.service", str(port)])
         self.database = site.stack.enter_context(psycopg.connect(site.database_url, autocommit=True))
         require(self.ask("SHOW fsync") == self.ask("SHOW synchronous_commit") == "on", "commits are not durable")
@@ -70,7 +62,7 @@ class Rig:
 
     @property
     def postgres_pid(self) -> int:
-        return int((self.site.postgres.data / "postmaster.pid").read_text().split()[0])
+        return self.site.postgres.postmaster().pid
 
 
 @contextmanager

@@ -16,7 +16,7 @@ def main(terms: str, assets: str) -> None:
     from intake.models import Asset, Category
     from recovery import registry
     from recovery.authority import tokens
-    from recovery.authority.models import Grant, Organization, Role, Scope, Token, Unit
+    from recovery.authority.models import Grant, Organization, Role, Scope, Unit
     from recovery.rules.contract import Terms
 
     call_command("migrate", verbosity=0, skip_checks=True)
@@ -28,14 +28,13 @@ def main(terms: str, assets: str) -> None:
         for number in range(int(assets))
     )
     registry.register(terms=Terms.model_validate_json(terms), organization=organization)
-    secrets = {role: tokens.new_secret() for role in (Role.STAFF, Role.REVIEWER)}
-    for role, secret in secrets.items():
+    secrets = {}
+    for role in (Role.STAFF, Role.REVIEWER):
         whose = {"user": User.objects.create_user(role), "organization": organization}
         Grant.objects.create(**whose, role=role, all_units=True, all_categories=True)
-        Token.objects.create(
+        secrets[role] = tokens.issue(
             **whose,
             name="Chaos",
-            digest=tokens.digest(secret),
             scopes=Scope.values,
             requests_per_minute=1_000_000,
             expires_at=timezone.now() + timedelta(days=1),

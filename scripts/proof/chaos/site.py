@@ -15,7 +15,7 @@ import psutil
 import redis
 
 from portal.local.postgres import Postgres, database_url
-from portal.local.system import free_port, wait_until
+from portal.local.system import HOST, free_port, wait_until
 from sandbox import client
 from scripts.proof.chaos.plan import FREEZE_SECONDS, WORKERS
 from tests.servers import Valkey
@@ -48,6 +48,18 @@ class Site:
         self.workers: dict[int, Process] = {}
         self.struck: Counter[str] = Counter()
         self._numbers, self._striking = itertools.count(1), threading.Lock()
+
+    def configure_streetdesk(self, port: int) -> str:
+        """Gives every later process Streetdesk's settings, and returns the portal's address."""
+        url = f"http://{HOST}:{port}"
+        self.environment |= {
+            "DJANGO_SETTINGS_MODULE": "portal.settings",
+            "STREETDESK_URL": url,
+            "STREETDESK_DIR": str(self.folder),
+            "STREETDESK_SECRET_KEY": secrets.token_urlsafe(50),
+            "STREETDESK_EMBEDDER": "off",
+        }
+        return url
 
     def start(self, name: str, command: list[str], **environment: str) -> Process:
         process = Process(command, self.folder / f"{name}-{next(self._numbers)}.log", self.environment | environment)
@@ -110,7 +122,7 @@ class Site:
 
     def kill_postgres(self) -> None:
         with self._striking:
-            postmaster = psutil.Process(int((self.postgres.data / "postmaster.pid").read_text().split()[0]))
+            postmaster = self.postgres.postmaster()
             for process in [postmaster, *postmaster.children()]:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()

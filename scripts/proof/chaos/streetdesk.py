@@ -1,7 +1,6 @@
 """Streetdesk as its users meet it: the demo's web server, scheduler and workers, through the API alone."""
 
 import json
-import secrets
 import threading
 import time
 from contextlib import suppress
@@ -11,7 +10,7 @@ import httpx
 
 from portal import processes
 from portal.local.processes import web
-from portal.local.system import HOST, free_port
+from portal.local.system import free_port
 from sandbox.client import StoredRequest
 from scripts.proof.chaos import judging, plan
 from scripts.proof.chaos.judging import Says, Shown
@@ -33,13 +32,7 @@ class Streetdesk:
 
     def __init__(self, site: Site, provider: plan.Provider, options: Options) -> None:
         self.site, self.provider, port = site, provider, free_port()
-        site.environment |= {
-            "DJANGO_SETTINGS_MODULE": "portal.settings",
-            "STREETDESK_URL": f"http://{HOST}:{port}",
-            "STREETDESK_DIR": str(site.folder),
-            "STREETDESK_SECRET_KEY": secrets.token_urlsafe(50),
-            "STREETDESK_EMBEDDER": "off",
-        }
+        url = site.configure_streetdesk(port)
         terms = {
             "name": "highways",
             "protocol": "intake-v1",
@@ -55,7 +48,7 @@ class Streetdesk:
         }
         seed = [*processes.PYTHON, "scripts.proof.chaos.seed", json.dumps(terms), str(options.intents)]
         self.tokens = json.loads(site.finish("seed", seed).splitlines()[-1])
-        self.api = site.stack.enter_context(httpx.Client(base_url=f"http://{HOST}:{port}", trust_env=False, timeout=60))
+        self.api = site.stack.enter_context(httpx.Client(base_url=url, trust_env=False, timeout=60))
         site.start("scheduler", processes.SCHEDULER)
         site.start("web", web(port)).wait_for(self._answers)
         self.ids: dict[int, str] = {}
