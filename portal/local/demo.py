@@ -15,12 +15,13 @@ from typing import NoReturn
 
 import django
 import psycopg
-from django.core.exceptions import ImproperlyConfigured
+from django.core.exceptions import ImproperlyConfigured, ObjectDoesNotExist
 from django.core.management import CommandError, call_command
-from django.db import OperationalError, connection
+from django.db import OperationalError
 
+from portal.database import connect_directly, disconnect
 from portal.local import LocalError, valkey
-from portal.local.folder import Folder, disconnect, named_path
+from portal.local.folder import Folder, named_path
 from portal.local.processes import Supervisor, clear_all
 from portal.local.system import HOST, last_lines, locked, port_is_taken, wait_until, write_private
 
@@ -94,9 +95,7 @@ def _run(options: argparse.Namespace, stack: ExitStack) -> NoReturn:
     stack.callback(supervisor.stop)
     _wait_for_answers(folder, supervisor)
     if sandbox_url and not options.empty:
-        from portal.demo import samples
-
-        samples.run(sandbox_url)
+        _make_samples(sandbox_url)
     disconnect()
 
     stack.callback((folder.path / "demo.json").unlink, missing_ok=True)
@@ -133,10 +132,7 @@ def _prepare(folder: Folder, options: argparse.Namespace, sandbox_url: str | Non
     try:
         django.setup()
         logging.disable(logging.INFO)  # this terminal is for the person, and the children have logs
-        # Past the pool, which would retry for a long time and then hide the cause.
-        parameters = connection.get_connection_params()
-        parameters.setdefault("connect_timeout", 5)
-        psycopg.connect(**parameters).close()
+        connect_directly().close()
         if "REDIS_URL" in outside and not valkey.answers(outside["REDIS_URL"]):
             _say("The server in REDIS_URL does not answer. Requests are accepted, and sent once it does.")
     except (ImproperlyConfigured, ValueError) as error:
@@ -160,6 +156,16 @@ def _prepare(folder: Folder, options: argparse.Namespace, sandbox_url: str | Non
     except (CommandError, OperationalError) as error:
         disconnect()
         raise LocalError(str(error)) from error
+
+
+def _make_samples(sandbox_url: str) -> None:
+    from portal.demo import samples
+    from recovery.errors import Refusal
+
+    try:
+        samples.run(sandbox_url)
+    except (Refusal, ObjectDoesNotExist):
+        _say("No sample operations are made, as this folder lacks the demo's own catalogue or people.")
 
 
 def _wait_for_answers(folder: Folder, supervisor: Supervisor) -> None:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import secrets
 import signal
 import sys
 import tempfile
@@ -17,8 +16,9 @@ import psutil
 import psycopg
 from django.core.management import call_command
 
-from portal.local import processes
-from portal.local.folder import disconnect
+from portal import processes
+from portal.database import disconnect
+from portal.local.processes import web
 from portal.local.system import HOST, free_port
 from scripts.proof.chaos.site import Site
 from tests.stack import Process
@@ -27,14 +27,7 @@ from tests.stack import Process
 class Rig:
     def __init__(self, site: Site) -> None:
         self.site, self.web_port, port = site, free_port(), free_port()
-        self.web_url, self._service_url = f"http://{HOST}:{self.web_port}", f"http://{HOST}:{port}"
-        site.environment |= {
-            "DJANGO_SETTINGS_MODULE": "portal.settings",
-            "STREETDESK_URL": self.web_url,
-            "STREETDESK_DIR": str(site.folder),
-            "STREETDESK_SECRET_KEY": secrets.token_urlsafe(50),
-            "STREETDESK_EMBEDDER": "off",
-        }
+        self.web_url, self._service_url = site.configure_streetdesk(self.web_port), f"http://{HOST}:{port}"
         self.start("service", [*processes.PYTHON, "scripts.benchmarks.service", str(port)])
         self.database = site.stack.enter_context(psycopg.connect(site.database_url, autocommit=True))
         require(self.ask("SHOW fsync") == self.ask("SHOW synchronous_commit") == "on", "commits are not durable")
@@ -49,7 +42,7 @@ class Rig:
                 return httpx.get(f"{self.web_url}/accounts/login/", trust_env=False, timeout=60).is_success
             return False
 
-        return self.site.start("web", processes.web(self.web_port)).wait_for(answers)
+        return self.site.start("web", web(self.web_port)).wait_for(answers)
 
     def service(self, delay_ms: int | str) -> str:
         return f"{self._service_url}/{delay_ms}"
@@ -69,7 +62,7 @@ class Rig:
 
     @property
     def postgres_pid(self) -> int:
-        return int((self.site.postgres.data / "postmaster.pid").read_text().split()[0])
+        return self.site.postgres.postmaster().pid
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.test import Client
 
-from portal.accounts import sessions
+from portal.accounts import people, sessions
 from recovery.authority import rates
 from tests.accounts.conftest import is_signed_in, sign_in
 from tests.desk import PASSWORD
@@ -131,11 +131,19 @@ def test_a_reset_does_not_tell_who_has_an_account(desk, mailoutbox):
     assert [mail.to for mail in mailoutbox] == [[desk.staff.email]]
 
 
-def test_without_a_mail_server_no_reset_link_reaches_the_log(desk, settings, capsys):
-    settings.EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
+def test_without_a_mail_server_no_reset_link_is_promised(desk, settings):
+    settings.EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
     assert "Ask an admin" in Client().get("/accounts/password/reset/").text
-    Client().post("/accounts/password/reset/", {"email": desk.staff.email})
-    assert "reset/key" not in capsys.readouterr().out
+    assert "No e-mail was sent" in people.invite(desk.staff)
+
+
+def test_every_page_and_message_gives_a_links_true_lifetime(desk, settings, mailoutbox):
+    hours = f"{settings.PASSWORD_RESET_TIMEOUT // 3600} hours"
+    assert hours in Client().post("/accounts/password/reset/", {"email": desk.staff.email}, follow=True).text
+    assert hours in mailoutbox[0].body
+    assert hours in Client().get("/accounts/password/reset/key/0-used/").text
+    settings.PASSWORD_RESET_TIMEOUT, desk.staff.email = 2 * 3600, ""
+    assert "for 2 hours" in people.invite(desk.staff)
 
 
 def test_a_weak_password_is_refused(desk):
@@ -151,6 +159,16 @@ def test_a_session_ends_when_idle_or_old(desk, key, limit):
     age(client, key, limit + 1)
     assert "your session ended" in client.get("/accounts/", follow=True).text
     assert not is_signed_in(client)
+
+
+@pytest.mark.parametrize("limit", [60, 120, 3600])
+def test_a_person_who_keeps_working_stays_signed_in_whatever_the_idle_limit(desk, settings, limit):
+    settings.SESSION_IDLE_SECONDS = limit
+    client = sign_in(desk.staff).client
+    assert is_signed_in(client)
+    for pause in (0.4 * limit, 0.7 * limit):
+        age(client, sessions.SEEN, time.time() - client.session[sessions.SEEN] + pause)
+        assert is_signed_in(client)
 
 
 def test_a_page_that_refreshes_itself_keeps_no_session_alive(desk):
