@@ -11,7 +11,7 @@ from django.db import connections
 from psycopg.types.json import Jsonb
 from psycopg_pool import ConnectionPool
 
-from portal.local import processes
+from portal import processes
 from recovery.models import Operation
 from recovery.rules.states import State
 from scripts.benchmarks import posting

@@ -10,7 +10,7 @@ from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from portal.local.folder import disconnect
+from portal.database import disconnect
 from recovery import executor, ledger, queries
 from recovery.models import Operation
 from recovery.restore import standing
