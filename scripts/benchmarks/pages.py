@@ -58,7 +58,9 @@ def _fill(rig: Rig, desk: Desk, size: int) -> tuple[int, dict[str, int]]:
     for delay in ("lost", 0):
         provider_id = desk.use_provider(rig.service(delay))
         originals.append(desk.submit(assets.pop()).pk)
-        executor.drain(provider_id)
+        while Operation.objects.exclude(next_action_at=None).exists():  # a case opens once its lease has ended
+            executor.drain(provider_id)
+            time.sleep(0.5)
     for asset in assets:
         desk.submit(asset)
     case, confirmed = originals

@@ -42,7 +42,7 @@ def main() -> int:
     if strangers := [str(path) for path in options.files if path not in SOURCES]:
         parser.error(f"not a file of recovery/rules or recovery/ledger: {', '.join(strangers)}")
     run = Mutating(SOURCES, options.files, options.seconds)
-    if status := pytest.main(["-qq", "--tb=no", "--assert=plain", "--disable-warnings", *options.tests], [run]):
+    if status := pytest.main(["-qq", "--tb=line", "--assert=plain", "--disable-warnings", *options.tests], [run]):
         return status
     survivors = run.survivors(run.mutants)
     for mutant in survivors:

@@ -76,7 +76,7 @@ class Mutating:
             with coverage.collect():
                 started = time.process_time()
                 if not self.passes(test, seconds=600):
-                    pytest.exit(f"{test} fails with no mutant.", 1)
+                    pytest.exit(f"{test} fails with no mutant.\n{self.failure}", 1)
                 seconds = time.process_time() - started
             data = coverage.get_data()
             lines = {str(path): ran for path in self.sources if (ran := data.lines(str(path.resolve())))}
@@ -94,7 +94,7 @@ class Mutating:
         # Had a mutant left the process broken, every later one would seem to be killed.
         for killer in {verdict["killer"] for verdict in news.values()} - {None}:
             if not self.passes(killer, seconds=600):
-                pytest.exit(f"{killer} fails with no mutant, after those of {mutants[0].function}.", 1)
+                pytest.exit(f"{killer} fails with no mutant, after those of {mutants[0].function}.\n{self.failure}", 1)
         for key, verdict in news.items():
             self.verdicts.keep(key, verdict)
 
@@ -135,7 +135,8 @@ class Mutating:
         item._report_sections.clear()
         if cut_short:  # perhaps in the middle of a query
             connection.close()
-        return not any(report.failed for report in reports)
+        self.failure = next((report.longreprtext for report in reports if report.failed), None)
+        return self.failure is None
 
 
 def _is_usable(item: Any) -> bool:
