@@ -44,3 +44,12 @@ def held(desk, operation=None):
     desk.time.advance_to(operation.next_action_at)
     assert desk.claim() == []
     return fresh(operation)
+
+
+def absent(desk, operation=None):
+    """Closed by a reviewer as not created. The contract must offer nothing."""
+    return desk.decide(held(desk, operation), "not_created", note="Not there.")
+
+
+def step_receipt(step, version=2):
+    return receipt(fresh(step), fresh(step).target, version=version)

@@ -1,0 +1,159 @@
+"""What a submission freezes, and what stops one."""
+
+import json
+import uuid
+from datetime import timedelta
+
+from django.db import IntegrityError, connection, connections
+
+from intake import submitting
+from intake.models import Category
+from recovery import ledger, registry
+from recovery.authority.access import Access
+from recovery.authority.models import Role, Scope, Token
+from recovery.errors import AlreadyReported, Forbidden, KeyReused, NotAllowedNow, QuotaSpent
+from recovery.ledger import accepting, locks
+from recovery.models import Route
+from recovery.rules import POLICY_VERSION, payload
+from tests.desk import sandbox_terms
+from tests.mutants.reading import history, refuses, stands
+from tests.mutants.replies import absent, held
+
+GUARDS = ["accepting", "locks", "saving"]
+
+
+def with_token(desk, user, **fields):
+    desk.token(user, **fields)
+    return Access.of(user, desk.organization, Token.objects.latest("pk"))
+
+
+def intent(desk, asset="LP-1", **fields):
+    usual = {"category": "streetlight", "consequence": "high", "content": {"description": "Out."}, "sha256": "a" * 64}
+    return ledger.Intent(unit=desk.unit, asset=asset, **usual | fields)
+
+
+def accept(desk, wanted, operation_id=None, access=None):
+    access = access or desk.access(desk.staff)
+    return ledger.accept(access=access, operation_id=operation_id or uuid.uuid4(), intent=wanted)
+
+
+def holds_asset_lock(desk, asset):
+    with connection.cursor() as cursor:
+        mine = "SELECT FROM pg_locks WHERE pid = pg_backend_pid() AND classid = %s AND objid = hashtext(%s)::oid"
+        cursor.execute(mine, [desk.organization.pk, asset])
+        return cursor.rowcount == 1
+
+
+def test_an_operation_is_frozen_with_its_whole_approval(desk, django_capture_on_commit_callbacks):
+    access, operation_id = with_token(desk, desk.staff), uuid.uuid4()
+    [grant] = access.grants
+    with django_capture_on_commit_callbacks() as afterwards:
+        made = accept(desk, intent(desk, separate_problem=True, author=desk.reviewer), operation_id, access)
+    operation = stands(
+        made,
+        id=operation_id,
+        reference=payload.reference(operation_id),
+        consequence="high",
+        intent_sha256="a" * 64,
+        separate_problem=True,
+        author=desk.reviewer,
+        submitter=desk.staff,
+        role="staff",
+        grant_id=grant.pk,
+        grant_revision=grant.revision,
+        token_id=access.token.pk,
+        approval_ends_at=made.created_at + timedelta(days=1),
+        next_action_at=made.created_at,
+        payload_sha256=payload.digest(made.body),
+        revision=1,
+    )
+    assert json.loads(operation.body) == {
+        "description": "Out.",
+        "operation_id": str(operation_id),
+        "reference": operation.reference,
+        "organization": "demo",
+        "unit": "front-desk",
+        "asset": "LP-1",
+        "category": "streetlight",
+    }
+    assert history(operation) == ["submitted > ready by staff"]
+    assert operation.events.get().policy_version == POLICY_VERSION
+    assert holds_asset_lock(desk, "LP-1")
+    assert afterwards[-1].args == (desk.provider_id,)  # a worker is woken
+
+
+def test_a_repeat_gives_the_same_operation_even_without_permission(desk):
+    first = accept(desk, intent(desk))
+    desk.staff.grants.update(is_active=False)
+    assert accept(desk, intent(desk), first.pk) == first
+    refuses(KeyReused, first.reference, accept, desk, intent(desk, sha256="b" * 64), first.pk)
+
+
+def test_a_repeat_that_loses_a_race_gives_the_winners_operation(desk, monkeypatch):
+    first, survey = accept(desk, intent(desk)), accepting._survey
+    monkeypatch.setattr(accepting, "_survey", lambda *asked: [[], [], *survey(*asked)[2:]])  # not committed yet
+    assert accept(desk, intent(desk), first.pk) == first
+    refuses(KeyReused, first.reference, accept, desk, intent(desk, sha256="b" * 64), first.pk)
+
+
+def test_a_reference_that_is_taken_gives_way_to_another(desk, monkeypatch):
+    monkeypatch.setattr(payload, "reference", lambda operation_id, collisions: f"AAA-AAA-{collisions:03}")
+    made = [accept(desk, intent(desk, asset)).reference for asset in ("LP-1", "LP-2")]
+    assert made == ["AAA-AAA-000", "AAA-AAA-001"]
+    refuses(IntegrityError, "consequence", accept, desk, intent(desk, "LP-3", consequence=None))
+
+
+def test_a_token_needs_the_scope_and_has_a_quota(desk, other_desk):
+    reading = with_token(desk, desk.staff, scopes=[Scope.READ])
+    refuses(Forbidden, "scope", accept, desk, intent(desk), access=reading)
+    access = with_token(desk, desk.staff, hourly_quota=1)
+    accept(desk, intent(desk, "LP-1"))
+    accept(desk, intent(desk, "LP-2"), access=access)
+    desk.time.advance(3500)
+    refuses(QuotaSpent, "1 requests an hour", accept, desk, intent(desk, "LP-3"), access=access)
+    desk.time.advance(200)
+    assert accept(desk, intent(desk, "LP-3"), access=access).token_id == access.token.pk
+
+
+def test_a_category_goes_by_its_own_route_and_needs_one(desk):
+    terms = sandbox_terms(desk.sandbox, name="roads")
+    registry.register(terms=terms, organization=desk.organization, categories=["pothole"])
+    assert accept(desk, intent(desk, category="pothole")).provider.name == "roads"
+    desk.organization.switches.update(sending=False)
+    refuses(NotAllowedNow, "highways is switched off", accept, desk, intent(desk))
+    Route.objects.all().delete()
+    refuses(NotAllowedNow, "No service", accept, desk, intent(desk))
+
+
+def test_the_same_problem_is_taken_only_as_a_separate_one(desk):
+    first = accept(desk, intent(desk))
+    refuses(AlreadyReported, first.reference, accept, desk, intent(desk))
+    assert accept(desk, intent(desk, separate_problem=True)).state == "ready"
+
+
+def test_a_resubmission_is_on_the_reviewers_approval_and_meets_only_newer_reports(bare):
+    Category.objects.update(consequence="high")
+    older = bare.settled()
+    report = bare.report(asset=older.asset)
+    case = submitting.submit_with_key(access=bare.access(bare.staff), key="1", report=report, separate_problem=True)
+    closed = absent(bare, case)
+    again = bare.decide(closed, "resubmit").resubmission
+    stands(again, id=payload.successor_id(case.pk), role=Role.REVIEWER, submitter=bare.reviewer, author=bare.staff)
+    stands(again, consequence="high", intent_sha256=report.sha256, separate_problem=False, asset=older.asset)
+    assert history(again) == ["resubmitted > ready by reviewer"]
+    closed = bare.decide(held(bare, again), "not_created", bare.reviewer2)
+    refuses(AlreadyReported, older.reference, bare.decide, closed, "resubmit", bare.reviewer2)
+    assert bare.decide(closed, "resubmit", bare.reviewer2, separate_problem=True).resubmission.separate_problem
+
+
+def test_a_resubmission_of_a_separate_problem_meets_a_report_made_since(bare):
+    closed = absent(bare, bare.submit(separate_problem=True))
+    newer = bare.submit(asset=closed.asset)
+    refuses(AlreadyReported, newer.reference, bare.decide, closed, "resubmit")
+
+
+def test_a_lock_needs_a_transaction_and_a_provider(db, monkeypatch):
+    refuses(locks.Provider.DoesNotExist, "no provider 0", locks.lock_provider, 0)
+    with monkeypatch.context() as patch:
+        patch.setattr(connections["default"], "in_atomic_block", False)
+        refuses(RuntimeError, "outside a transaction", locks.lock_asset, 1, "LP-1")
