@@ -57,6 +57,8 @@ class Mutating:
         self.items: dict[str, Any] = {item.nodeid: item for item in session.items if _is_usable(item)}
         signal.signal(signal.SIGVTALRM, lambda *_: pytest.fail("It does not end."))
         self.trace([test for test in self.items if test not in self.traces])
+        for test in [test for test, item in self.items.items() if "desk" in item.fixturenames][:1]:
+            self.passes(test, seconds=600)  # the database is made now, and not on the first mutant's time
         for path in self.chosen:
             mutants = list(mutants_of(path))
             for _, of_function in itertools.groupby(mutants, lambda mutant: mutant.function):
@@ -104,7 +106,9 @@ class Mutating:
                 spent = sum(self.traces.get(one, {}).get("seconds", 0) for one in passed)
                 if spent > self.seconds and not self.guards(test, mutant):
                     continue
-                if not self.passes(test, seconds=3 + 3 * self.traces[test]["seconds"]):
+                seconds = 2 + 3 * self.traces[test]["seconds"]
+                # A first time-out may be a slow import, and no kill.
+                if not (self.passes(test, seconds=seconds) or (self.cut_short and self.passes(test, seconds=seconds))):
                     self.kills[mutant.function][test] += 1
                     return {"killer": test, "passed": []}
                 passed = [*passed, test]
@@ -131,9 +135,9 @@ class Mutating:
         try:
             reports = runtestprotocol(item, log=False, nextitem=item.session)  # the session's fixtures stay
         finally:
-            cut_short = signal.setitimer(signal.ITIMER_VIRTUAL, 0)[0] == 0
+            self.cut_short = signal.setitimer(signal.ITIMER_VIRTUAL, 0)[0] == 0
         item._report_sections.clear()
-        if cut_short:  # perhaps in the middle of a query
+        if self.cut_short:  # perhaps in the middle of a query
             connection.close()
         self.failure = next((report.longreprtext for report in reports if report.failed), None)
         return self.failure is None
