@@ -88,7 +88,9 @@ class Queue:
 
 def _mentions(text: str) -> Q:
     on_a_receipt = Exists(Evidence.objects.filter(operation=OuterRef("pk"), request_id__icontains=text))
-    found = Q(reference=queries.as_reference(text)) | Q(on_a_receipt, conflict_arrived=True)
-    for field in ("reference", "id", "asset", "request_id", "receipt_ids", "provider_token"):
+    found = Q(reference=queries.as_reference(text)) | (Q(conflict_arrived=True) & Q(on_a_receipt))
+    # Every open case is read. Changing the letter case of these two, or reading evidence first, doubles the time.
+    found |= Q(reference__contains=text.upper()) | Q(id__contains=text.lower())
+    for field in ("asset", "request_id", "receipt_ids", "provider_token"):
         found |= Q(**{f"{field}__icontains": text})
     return found

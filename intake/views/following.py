@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.functional import SimpleLazyObject
@@ -45,12 +45,15 @@ def index(request: HttpRequest, access: Access) -> HttpResponse:
         found = queries.unresolved(found)
     else:
         found = (found if show == "all" else found.filter(author=access.user)).filter(action=Action.CREATE)
-    corrections = Operation.objects.filter(parent=OuterRef("pk"), action=Action.AMEND, state=State.CONFIRMED)
-    rows = found.select_related("payload", "author").annotate(is_corrected=Exists(corrections))
+    shown = Paginator(found.select_related("payload", "author")[:MOST_LISTED], PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
+    corrections = Operation.objects.filter(parent__in=list(shown), action=Action.AMEND, state=State.CONFIRMED)
     context = {
         "search": search,
         "show": show,
-        "page": Paginator(rows[:MOST_LISTED], PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": shown,
+        "corrected_ids": set(corrections.values_list("parent", flat=True)),
         "drafts": drafts.mine(access).filter(state=Draft.OPEN)[:MOST_DRAFTS],
     }
     return render(request, "intake/requests.html", context)

@@ -1,8 +1,10 @@
 """How the operations of a period ended, and how sure that is."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import timedelta
 
+from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import Case, Count, Exists, F, Func, IntegerField, OuterRef, Q, Sum, When
 from django.db.models.functions import Greatest
 
@@ -40,18 +42,20 @@ def _accounting(period: Period) -> list[Row]:
         known=Sum(Greatest(NUMBERS, 1), filter=EXISTS, default=0),
         doubtful=Count("pk", filter=~EXISTS & ~NONE_MADE),
     )
-    attempts = Attempt.objects.filter(operation__in=intents.order_by())
-    calls = attempts.aggregate(
-        writes=Count("pk", filter=Q(kind__in=WRITES)), lookups=Count("pk", filter=Q(kind=AttemptKind.LOOKUP))
-    )
+    # A subquery, not a join: for a join PostgreSQL reads every attempt that was ever made.
+    kinds = ArraySubquery(Attempt.objects.filter(operation=OuterRef("pk")).order_by().values("kind"))
+    calls: Counter[str] = Counter()
+    for made, times in intents.order_by().values_list(kinds).annotate(Count("pk")):
+        calls.update(made * times)
     # A lookup's receipt does not say which of two writes made the request, so both stay unresolved.
     writes = Attempt.objects.filter(operation=OuterRef("operation"), kind__in=WRITES).exclude(pk=OuterRef("pk"))
     sibling = writes.filter(outcome__in=[Outcome.RECEIPT, Outcome.TOKEN, Outcome.UNKNOWN])
-    unanswered = attempts.filter(kind__in=WRITES, outcome=Outcome.UNKNOWN, operation__in=intents.filter(EXISTS))
+    doubted = intents.filter(EXISTS, unknown_at__isnull=False).order_by()  # no other is ever written twice
+    unanswered = Attempt.objects.filter(kind__in=WRITES, outcome=Outcome.UNKNOWN, operation__in=doubted)
     return [
         ("Intents", operations["intents"]),
-        ("Sends and replays", calls["writes"]),
-        ("Lookups", calls["lookups"]),
+        ("Sends and replays", sum(calls[kind] for kind in WRITES)),
+        ("Lookups", calls[AttemptKind.LOOKUP]),
         ("Requests known to exist", operations["known"]),
         ("Intents that may or may not have made a request", operations["doubtful"]),
         ("Attempts still unresolved after a sibling succeeded", unanswered.filter(Exists(sibling)).count()),
