@@ -15,11 +15,11 @@ from recovery.errors import AlreadyReported, Forbidden, KeyReused, NotAllowedNow
 from recovery.ledger import accepting, locks
 from recovery.models import Route
 from recovery.rules import POLICY_VERSION, payload
-from tests.desk import sandbox_terms
+from tests.desk import fresh, sandbox_terms
 from tests.mutants.reading import history, refuses, stands
 from tests.mutants.replies import absent, held
 
-GUARDS = ["accepting", "locks", "saving"]
+GUARDS = ["accepting", "locks", "saving", "resolving"]
 
 
 def with_token(desk, user, **fields):
@@ -157,3 +157,22 @@ def test_a_lock_needs_a_transaction_and_a_provider(db, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(connections["default"], "in_atomic_block", False)
         refuses(RuntimeError, "outside a transaction", locks.lock_asset, 1, "LP-1")
+
+
+def test_a_grant_for_one_category_covers_that_one_alone(desk):
+    desk.staff.grants.update(all_categories=False, categories=["streetlight"])
+    assert accept(desk, intent(desk)).state == "ready"
+    refuses(Forbidden, "pothole", accept, desk, intent(desk, category="pothole"))
+
+
+def test_an_open_case_is_no_obstacle_to_its_own_resubmission_but_another_report_is(desk):
+    def resubmit(case):
+        asked = {"revision": fresh(case).revision, "decision": "resubmit", "note": "Again."}
+        return ledger.resolve(access=desk.access(desk.reviewer), operation=case, **asked)
+
+    alone, twice = desk.submit(), desk.submit()
+    newer = desk.submit(asset=twice.asset, separate_problem=True)
+    desk.time.advance(2 * 86400)
+    desk.claim()
+    assert resubmit(alone).resubmission.state == "ready"
+    refuses(AlreadyReported, newer.reference, resubmit, twice)

@@ -1,12 +1,12 @@
 """What a claim takes, what it writes, and what it hands to the caller."""
 
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
 
 import pytest
 
-from recovery import ledger
+from recovery import ledger, wakeups
 from recovery.authority.models import Grant, Scope, Token
 from recovery.ledger import batch, claiming
 from recovery.models import Outage
@@ -282,3 +282,57 @@ def test_an_operation_keeps_the_contract_that_it_was_frozen_under(desk):
     desk.use_contract({})
     new = desk.submit()
     assert {call.operation_id: call.terms.offers.lookup for call in desk.claim()} == {old.pk: True, new.pk: False}
+
+
+def test_a_grant_that_has_yet_to_expire_is_enough(desk):
+    operation = desk.submit()
+    desk.staff.grants.update(expires_at=desk.time.now() + timedelta(hours=1))
+    assert claimed_ids(desk) == [operation.pk]
+
+
+def test_a_lookup_whose_worker_died_is_spent_and_recovery_goes_on_in_the_same_claim(desk):
+    operation = answer(desk, desk.submit(), LOST)
+    desk.time.advance_to(operation.next_action_at)
+    desk.claim()
+    desk.time.advance(9)
+    assert [call.kind for call in desk.claim()] == ["replay"]
+    assert since(operation) == ["looking_up #2", "lease_expired #2", "replayed > dispatched #3"]
+
+
+def test_a_late_refusal_of_the_send_does_not_end_the_replay_that_is_under_way(desk):
+    desk.use_contract({"verified": "Tested", "replay_window": 3600})
+    operation = desk.submit()
+    [stalled] = desk.claim()
+    desk.time.advance(9), desk.claim(), desk.time.advance(15)
+    assert [call.kind for call in desk.claim()] == ["replay"]
+    ledger.record(desk.provider_id, [(stalled, REFUSED)])
+    stands(operation, state="dispatched")
+
+
+def test_a_reply_to_a_write_that_was_held_meanwhile_leaves_it_held(desk):
+    operation = desk.submit()
+    [call] = desk.claim()
+    push(desk, operation, receipt(operation, payload_sha256="0" * 64))
+    ledger.record(desk.provider_id, [(call, BUSY)])
+    stands(operation, state="needs_review", may_have_landed=True)
+
+
+def test_any_bytes_are_saved_as_they_came_and_each_change_is_logged(desk, caplog, django_capture_on_commit_callbacks):
+    operation, body = desk.submit(), b"\\x41 \xff\x00"
+    with django_capture_on_commit_callbacks(execute=True):
+        answer(desk, operation, replace(receipt(operation), body=body))
+    assert bytes(operation.evidence.get().raw.body) == body
+    line = vars(caplog.records[-1])
+    named = [line[name] for name in ("msg", "operation_id", "attempt_id", "transition", "request_id")]
+    ids = [str(operation.id), str(operation.attempts.get().id)]
+    assert named == ["An operation changed", *ids, "dispatched>confirmed", "SR-1"]
+
+
+def test_a_change_by_a_person_wakes_a_worker_and_a_workers_own_does_not(desk, django_capture_on_commit_callbacks):
+    first, second, _ = desk.submit(), desk.submit(), desk.submit()
+    with django_capture_on_commit_callbacks() as afterwards:
+        calls = desk.claim()
+        ledger.record(desk.provider_id, [(calls[0], receipt(first))])
+        ledger.record_and_claim(desk.provider_id, [(calls[1], LOST)])
+        ledger.cancel(access=desk.access(desk.staff), operation=second)
+    assert [one.args for one in afterwards if one.func is wakeups.wake] == [(desk.provider_id,)]

@@ -7,6 +7,7 @@ import pytest
 from recovery import ledger
 from recovery.authority.models import Role, Scope
 from recovery.errors import Forbidden, Invalid, NotAllowedNow, Stale
+from recovery.ledger import resolving
 from recovery.restore.models import Home
 from tests.desk import fresh
 from tests.mutants.reading import evidence, refuses, since, stands
@@ -14,7 +15,7 @@ from tests.mutants.replies import EMPTY, LOST, TOKEN, absent, answer, confirmed,
 from tests.mutants.test_accepting import with_token
 from tests.steps import acts
 
-GUARDS = ["resolving", "cancelling", "cases", "permission", "notes"]
+GUARDS = ["resolving", "cancelling", "cases", "permission", "notes", "switching", "receipts"]
 
 
 def resolve(desk, case, decision, user=None, **options):
@@ -207,3 +208,31 @@ def test_nothing_is_phoned_through_that_the_service_has(bare):
     refused(again, f"turned out to have {original.reference}")
     refused(answer(bare, bare.submit(), TOKEN), "has this request already")
     refused(acts.correct(bare, on_word), "Only a request")
+
+
+def test_lookups_are_asked_for_once_each_and_only_where_there_are_any(desk, monkeypatch):
+    monkeypatch.setattr(resolving, "LOOKUPS_PER_BATCH", 2)
+    desk.use_contract({})
+    without, access = held(desk), desk.access(desk.reviewer)
+    refuses(NotAllowedNow, "no lookup", ledger.request_lookup, access=access, operation=without)
+    desk.use_contract({"lookup": True}, lookups=0)
+    cases = [held(desk) for _ in range(3)]
+    queued = ledger.request_lookups(access=access, operations=[without, *cases])
+    assert sorted(one.pk for one in queued) == sorted(one.pk for one in cases)
+    assert since(cases[0]) == ["lookup_requested by reviewer"]
+
+
+def test_any_reviewer_may_acknowledge_an_ordinary_case(desk):
+    request = confirmed(desk)
+    push(desk, request, receipt(request, "SR-2"))
+    ledger.assign(access=desk.access(desk.reviewer), operation=request, owner=desk.reviewer2)
+    stands(resolve(desk, request, "acknowledge"), held_reason="")
+
+
+def test_a_reviewers_token_with_the_scope_is_enough(bare):
+    case, access = held(bare), with_token(bare, bare.reviewer, scopes=[Scope.REVIEW])
+    ledger.assign(access=access, operation=case, owner=bare.reviewer)
+    ledger.set_switch(access=access, provider=bare.provider, name="lookups", on=False, note="Slow.")
+    push(bare, case, receipt(case, operation_id="no id"))
+    stray = ledger.acknowledge_unmatched(access=access, receipt=bare.provider.unmatched_receipts.get(), note="Seen.")
+    assert (fresh(case).owner, bare.provider.switches.get().lookups, stray.note) == (bare.reviewer, False, "Seen.")

@@ -34,7 +34,7 @@ from tests.mutants.test_accepting import holds_asset_lock, intent, with_token
 from tests.providers.services import use_open311
 from tests.steps import acts
 
-GUARDS = ["stepping", "following", "correcting", "withdrawing", "resolving"]
+GUARDS = ["stepping", "following", "correcting", "withdrawing", "resolving", "batch"]
 CHANGED = Result(Outcome.NOT_APPLIED, Reason.VERSION_CHANGED)
 
 
@@ -164,7 +164,7 @@ def test_a_resubmission_takes_the_photos_along(bare):
     stands(again.steps.get(), id=payload.successor_id(attach.id), submitter=bare.reviewer, author=bare.staff)
 
 
-def test_a_correction_of_what_was_sent_is_a_step_for_one_version(desk):
+def test_a_correction_of_what_was_sent_is_a_step_for_a_single_version(desk):
     request = answer(desk, desk.submit(), LOST)
     step = correct(desk, request, asset="LP-9", category="pothole", separate_problem=True)
     assert holds_asset_lock(desk, "LP-9")
@@ -177,8 +177,10 @@ def test_a_correction_of_what_was_sent_is_a_step_for_one_version(desk):
     refuses(Stale, "Another correction", correct, desk, request)
     second = correct(desk, request, based_on=step, version=6)
     confirm(desk, stands(second, target_version=6), version=None)
+    third = correct(desk, stands(request, version=4), based_on=second)
+    confirm(desk, stands(third, target_version=4), version=8)
     push(desk, step, receipt(step, "SR-2"))
-    stands(correct(desk, stands(request, version=4), based_on=second), target_version=4)
+    stands(request, version=8)
 
 
 def test_a_correction_that_is_taken_back_or_cannot_go(bare):
@@ -372,3 +374,24 @@ def test_what_stops_a_withdrawal(bare):
         refuses(
             NotAllowedNow, "no request here", withdrawing, bare, ledger.record_manual_withdrawal, nothing, note="No."
         )
+
+
+def test_a_request_moves_its_own_steps_alone(desk):
+    request, waits = desk.submit(), desk.submit()
+    [mine], [theirs] = add(desk, request, email()), add(desk, waits, email())
+    call, _ = desk.claim()
+    step = correct(desk, request)
+    ledger.record(desk.provider_id, [(call, receipt(request, version=None))])
+    stands(mine, waiting=False), stands(step, target_version=1), stands(theirs, waiting=True)
+    for one in (mine, step):
+        ledger.cancel(access=desk.access(desk.staff), operation=one)
+    confirm(desk, acts.withdraw(desk, request))
+    assert since(theirs) == []
+
+
+def test_a_withdrawal_that_failed_holds_its_request_once(bare):
+    request = confirmed(bare)
+    failed = answer(bare, acts.withdraw(bare, request), REFUSED)
+    bare.decide(request, "acknowledge")
+    push(bare, failed, receipt(failed, "SR-9"))
+    stands(request, held_reason="")

@@ -11,11 +11,11 @@ from recovery import ledger
 from recovery.ledger import erasing, fencing
 from recovery.models import Contract, Operation, RawEvidence, Source, UnmatchedReceipt
 from recovery.restore.models import Cause, Fence, Home
-from tests.desk import fresh
+from tests.desk import Desk, fresh
 from tests.mutants.reading import attempts, evidence, history, since, stands
 from tests.mutants.replies import BUSY, LOST, REFUSED, absent, answer, confirmed, held, push, receipt
 from tests.mutants.test_accepting import accept, intent
-from tests.mutants.test_further_steps import add, correct, email
+from tests.mutants.test_further_steps import add, correct, email, photo
 
 GUARDS = ["fencing", "erasing", "batch", "following", "accepting"]
 HOUR = timedelta(hours=1)
@@ -168,3 +168,29 @@ def test_old_evidence_goes_only_when_it_and_its_outcome_are_old(desk):
     assert {bytes(raw.body) for raw in RawEvidence.objects.all()} == {b"Settled later.", b"Came later."}
     assert erasing.erase_records(UnmatchedReceipt.objects.all()) == 1
     assert [record.body is None for record in UnmatchedReceipt.objects.all()] == [True, False, True]
+
+
+def test_another_providers_record_is_not_taken_for_a_forgotten_send(desk):
+    operation, record = forgotten(desk, "id")
+    fencing.raise_fence(Cause.RESTORED)
+    elsewhere = Desk("elsewhere", desk.sandbox, desk.time, provider_name="roads")
+    ledger.take_receipt(provider=elsewhere.provider, result=record, source=Source.AUDIT)
+    assert accept(desk, intent(desk), operation.pk).state == "ready"
+
+
+def test_erasure_spares_the_whole_line_of_an_unsettled_operation(bare):
+    first = bare.submit()
+    add(bare, first, email())
+    again = bare.decide(absent(bare, first), "resubmit").resubmission
+    [carried] = again.steps.all()
+    ledger.stop_email(operation=carried)
+    done = answer(bare, again, receipt(again))
+    assert erasing.at_rest(Operation.objects.all()).count() == 4
+    [conflicted] = add(bare, done, photo())
+    push(bare, answer(bare, conflicted, REFUSED), receipt(conflicted, "SR-9"))
+    assert list(erasing.at_rest(Operation.objects.all())) == []
+
+
+def test_erasure_spares_what_an_unsent_resubmission_took_the_place_of(bare):
+    bare.decide(absent(bare), "resubmit")
+    assert list(erasing.at_rest(Operation.objects.all())) == []

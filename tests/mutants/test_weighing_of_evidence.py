@@ -245,3 +245,34 @@ def test_a_switch_changes_for_one_organization_with_its_reason(desk, other_desk)
         "demo": False,
         "elsewhere": True,
     }
+
+
+def test_a_receipt_with_no_number_confirms(desk):
+    operation = stands(confirmed(desk, None), state="confirmed", request_id="")
+    assert operation.evidence.get().body_sha256 == ""
+
+
+def test_a_conflict_of_another_kind_is_news(desk):
+    operation = confirmed(desk)
+    push(desk, operation, receipt(operation, None, payload_sha256="0" * 64))
+    desk.decide(operation, "acknowledge")
+    assert audit(operation, Result(Outcome.CONFLICT, Reason.KEY_REUSED))
+
+
+def test_a_record_is_not_taken_for_a_conflict_of_another_operation_or_provider(desk):
+    theirs = Desk("elsewhere", desk.sandbox, desk.time, provider_name="roads")
+    foreign, ours, other = theirs.submit(), desk.submit(), desk.submit()
+    push(theirs, foreign, receipt(foreign, "SR-1"))
+    push(desk, ours, receipt(ours, "SR-2", organization="elsewhere"))
+    records = [receipt(foreign, "SR-1"), receipt(other, "SR-2", organization="elsewhere")]
+    assert [auditing.queue_record(provider=desk.provider, result=one) for one in records] == [True, True]
+
+
+def test_a_receipt_counts_for_its_own_operation_again_within_a_batch(desk):
+    desk.use_contract({"lookup": True})
+    operation = desk.submit()
+    [stalled] = desk.claim()
+    desk.time.advance(9), desk.claim(), desk.time.advance(15)
+    [lookup] = desk.claim()
+    ledger.record(desk.provider_id, [(stalled, receipt(operation)), (lookup, receipt(operation))])
+    stands(operation, state="confirmed", held_reason="")

@@ -8,6 +8,7 @@ import importlib
 import inspect
 import re
 import tempfile
+import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -52,10 +53,12 @@ class Mutant:
             found = vars(found)[name]
         inside = (getattr(found, name) for name in ("fget", "func", "_build") if hasattr(found, name))
         function = inspect.unwrap(next(inside, found))
-        exec(compile(self.after, f"<mutant of {self.path}>", "exec"), scope)
+        in_class = f"class Mutated:\n{textwrap.indent(self.after, ' ')}"  # where `super()` can be compiled
+        exec(compile(in_class, f"<mutant of {self.path}>", "exec"), scope)
+        mutated = vars(scope["Mutated"])[function.__name__]
         original = {name: getattr(function, name) for name in SWAPPED}
         try:
-            _swap(found, function, {name: getattr(scope[function.__name__], name) for name in SWAPPED})
+            _swap(found, function, {name: getattr(mutated, name) for name in SWAPPED})
             yield
         finally:
             _swap(found, function, original)
