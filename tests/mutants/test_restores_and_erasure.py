@@ -17,7 +17,7 @@ from tests.mutants.replies import BUSY, LOST, REFUSED, absent, answer, confirmed
 from tests.mutants.test_accepting import accept, intent
 from tests.mutants.test_further_steps import add, correct, email, photo
 
-GUARDS = ["fencing", "erasing", "batch", "following", "accepting"]
+GUARDS = ["fencing", "erasing", "batch", "following", "accepting", "stepping"]
 HOUR = timedelta(hours=1)
 
 
