@@ -1,4 +1,4 @@
-"""Times POST /api/v1/suggestions on a demo of its own, with a generated register. Run it with .venv/bin/python."""
+"""Times POST /api/v1/suggestions on a demo of its own, with a generated register. docs/assistant.md has the use."""
 
 import argparse
 import csv
