@@ -194,3 +194,11 @@ def test_erasure_spares_the_whole_line_of_an_unsettled_operation(bare):
 def test_erasure_spares_what_an_unsent_resubmission_took_the_place_of(bare):
     bare.decide(absent(bare), "resubmit")
     assert list(erasing.at_rest(Operation.objects.all())) == []
+
+
+def test_erasure_reaches_every_chunk_and_spares_the_steps_of_an_unsent_request(desk, monkeypatch):
+    monkeypatch.setattr(erasing, "CHUNK", 2)
+    for _ in range(5):
+        ledger.cancel(access=desk.access(desk.staff), operation=desk.submit())
+    step = ledger.stop_email(operation=add(desk, desk.submit(), email())[0])
+    assert (erasing.erase_text(Operation.objects.all()), fresh(step).body) == (5, step.body)

@@ -276,3 +276,13 @@ def test_a_receipt_counts_for_its_own_operation_again_within_a_batch(desk):
     [lookup] = desk.claim()
     ledger.record(desk.provider_id, [(stalled, receipt(operation)), (lookup, receipt(operation))])
     stands(operation, state="confirmed", held_reason="")
+
+
+def test_a_steps_receipt_does_not_take_the_number_from_its_request(desk):
+    desk.use_contract({"lookup": True})
+    request = desk.submit()
+    [stalled] = desk.claim()
+    step = acts.correct(desk, push(desk, request, receipt(request)))
+    [call] = desk.claim()
+    ledger.record(desk.provider_id, [(call, step_receipt(step)), (stalled, receipt(request))])
+    stands(push(desk, request, receipt(request)), held_reason="")
