@@ -1,4 +1,4 @@
-"""For a long run: MACHINE_HISTORIES=200 MACHINE_SEED=7 scripts/test tests/machine/test_machine.py -rP"""
+"""For a long run: MACHINE_HISTORIES=30 MACHINE_SEED=7 scripts/test tests/machine/test_machine.py -rP"""
 
 import os
 from collections import Counter
