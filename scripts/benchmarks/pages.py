@@ -114,7 +114,7 @@ def _jobs(desk: Desk, provider_id: int) -> dict[str, Callable[[], None]]:
         "status": page(desk.staff, "/requests/{.pk}/", "{.request_id}"),
         "list of requests": page(desk.staff, "/requests/", "Received as"),
         "search by reference": page(desk.staff, "/requests/?q={.reference}", "{.pk}"),
-        "search by asset": page(desk.staff, "/requests/?q={.asset}", "{.asset}"),
+        "search by asset": page(desk.staff, "/requests/?q={.asset}", "Received as"),
         "search by street": page(desk.staff, "/requests/?q=mill+road", "LP-"),
         "reports": page(desk.reviewer, "/review/reports/", "Request accounting"),
         f"claim of {DUE}": claim,

@@ -22,7 +22,7 @@ CONTENDERS = {
 COLUMNS = ["intents", "received", "true_failures", "with_a_person", "duplicates", "false_failures", "lost"]
 BREACHES = [
     *("duplicates", "false_failures", "false_receipts", "untrue_on_the_way"),
-    *("lost", "unasked_for", "over_budget", "invisible"),
+    *("lost", "ended_unrefused", "unasked_for", "over_budget", "invisible"),
 ]
 LEAST_FOR_A_SHARE = 1000  # in fewer intents, the cases that one blow leaves can be over a hundredth
 

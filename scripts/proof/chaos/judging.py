@@ -23,6 +23,7 @@ class Says(Enum):
 class Shown:
     says: Says
     request_id: str | None = None
+    held: bool = False  # a person must deal with it, whatever it says
 
 
 def judge(accepted: Iterable[int], shown: Mapping[int, Shown], store: Iterable[StoredRequest]) -> Counter[str]:
@@ -38,8 +39,8 @@ def judge(accepted: Iterable[int], shown: Mapping[int, Shown], store: Iterable[S
         found["false_receipts"] += told.says is Says.RECEIVED and told.request_id not in made
         found["lost"] += told.says is Says.PENDING
         found["received"] += told.says is Says.RECEIVED
-        found["true_failures"] += told.says is Says.FAILED and not made
-        found["with_a_person"] += told.says is Says.WITH_A_PERSON
+        found["true_failures"] += told.says is Says.FAILED and not made and not told.held
+        found["with_a_person"] += told.says is Says.WITH_A_PERSON or told.held
     return found
 
 

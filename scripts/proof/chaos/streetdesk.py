@@ -54,7 +54,8 @@ class Streetdesk:
         self.ids: dict[int, str] = {}
         self.not_sent_at: dict[str, float] = {}
         done = threading.Event()
-        threading.Thread(target=self._watch, args=(done,), daemon=True).start()
+        self.watcher = threading.Thread(target=self._watch, args=(done,), daemon=True)
+        self.watcher.start()
         site.stack.callback(done.set)
 
     def submit(self, intent: plan.Intent) -> None:
@@ -72,14 +73,22 @@ class Streetdesk:
         return {number: _read(self.operations[one]) for number, one in self.ids.items() if one in self.operations}
 
     def own_checks(self, store: list[StoredRequest]) -> dict[str, int]:
+        if not self.watcher.is_alive():
+            raise RuntimeError("Nothing was watching for an untrue status on the way.")
         queue = {name for name, case in self._all("/cases").items() if case["review_due_at"]}
         unsettled = [one for one in self.operations.values() if one["held_reason"] or not one["settled_at"]]
         replays, lookups = (REPLAYS, LOOKUPS) if self.provider.contract else (0, 0)
+        calls = self.site.sandbox.calls()
+        refused = {call.operation_id for call in calls if call.fault == "invalid"}
         return {
-            "over_budget": judging.over_budget(self.site.sandbox.calls(), replays=replays, lookups=lookups),
+            "over_budget": judging.over_budget(calls, replays=replays, lookups=lookups),
             "invisible": sum(not (one["id"] in queue or one["next_action_at"]) for one in unsettled),
             "untrue_on_the_way": judging.untrue_on_the_way(self.not_sent_at, store),
             "seen_not_sent": len(self.not_sent_at),
+            "ended_unrefused": sum(
+                one["state"] in ("rejected", "cancelled", "closed") and one["id"] not in refused
+                for one in self.operations.values()
+            ),
             "unasked_for": len(self.operations.keys() - set(self.ids.values())),
         }
 
@@ -113,9 +122,9 @@ class Streetdesk:
 
 def _read(operation: dict[str, Any]) -> Shown:
     """By the sentence that staff read."""
-    message = operation["message"]
+    message, held = operation["message"], bool(operation["held_reason"])
     if message.startswith("Received as "):
-        return Shown(Says.RECEIVED, message.split()[2])
+        return Shown(Says.RECEIVED, message.split()[2], held)
     if "With the duty reviewer" in message or "duty reviewer is looking" in message:
-        return Shown(Says.FAILED if "Not sent" in message else Says.WITH_A_PERSON)
+        return Shown(Says.FAILED if "Not sent" in message else Says.WITH_A_PERSON, held=True)
     return Shown(Says.PENDING if operation["state"] in AT_WORK else Says.FAILED)

@@ -14,7 +14,6 @@ def make_app(redis_url: str, database_url: str) -> Celery:
     app.conf.update(
         task_acks_late=True,
         task_reject_on_worker_lost=True,
-        worker_prefetch_multiplier=1,
         worker_enable_remote_control=False,
         broker_transport_options={"visibility_timeout": 30},  # the default is an hour, which a run cannot wait
         result_backend_always_retry=True,
