@@ -17,6 +17,8 @@ from recovery.rules.states import Action, State
 
 READS_PER_RUN = 20
 NOT_SHOWN = "The service does not show this request."
+ANOTHERS = "The service says that this number is another report's."
+MOVED = "The service's address has changed since this was sent, so the number may now be another report's."
 
 
 def is_readable(operation: Operation) -> bool:
@@ -34,12 +36,17 @@ def present(operation: Operation, request_id: str) -> ProviderRequest:
     found = providers.protocol_of(terms).read_request(terms, request_id)
     if found is None:
         raise Unavailable(NOT_SHOWN)
-    # After a change of address, the number may be a stranger's. Only our own id on it rules that out.
-    named = (found.operation_id or "").lower()
-    is_ours = named == str(operation.id) if named else terms.url == operation.terms.url
-    if found.request_id != request_id or not is_ours:
+    if found.request_id != request_id:
         raise Unavailable("The service answered about another request.")
+    if found.operation_id and found.operation_id.lower() != str(operation.id):
+        raise Unavailable(ANOTHERS)
+    if not found.operation_id and _place(terms.url) != _place(operation.terms.url):
+        raise Unavailable(MOVED)
     return found
+
+
+def _place(url: str) -> str:
+    return url.partition("://")[2]
 
 
 def read(operation: Operation) -> RepairStatus:
@@ -82,6 +89,6 @@ def read_due() -> None:
     while left and (batch := list(due[:left])):
         for operation in batch:
             left -= 1
-            if read(operation).trouble not in ("", NOT_SHOWN):
+            if read(operation).trouble not in ("", NOT_SHOWN, ANOTHERS, MOVED):
                 due = due.exclude(provider=operation.provider_id)  # its turns go to the other providers
                 break

@@ -4,7 +4,7 @@ import uuid
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
 from recovery import pages, prepared
 from recovery.authority.access import Access
@@ -30,11 +30,17 @@ def poll(access: Access, operation_id: uuid.UUID, now: datetime) -> Poll:
     paces = RESOLVED_PACE if is_resolved else PACE
     pace = next((seconds for limit, seconds in paces.items() if quiet < limit), SLOWEST_PACE)
     revisions = [(row.pk, row.revision) for row in (*family, *access.grants)]
-    return Poll(pages.fingerprint(operation_id, revisions, pace), pace)
+    repairs = [(one.repair_read_at, one.repair_trouble) for one in family]
+    return Poll(pages.fingerprint(operation_id, revisions, repairs, pace), pace)
 
 
 @prepared.Query
 def _family(organization_id: Slot, operation_id: Slot) -> QuerySet[Any]:
     latest = Event.objects.filter(operation=OuterRef("pk"), revision=OuterRef("revision")).values("created_at")
     family = Operation.objects.filter(Q(pk=operation_id) | Q(parent=operation_id), organization=organization_id)
-    return family.only("revision", "settled_at", "held_reason").annotate(changed_at=Subquery(latest)).order_by("pk")
+    news = {
+        "changed_at": Subquery(latest),
+        "repair_read_at": F("repair__read_at"),
+        "repair_trouble": F("repair__trouble"),
+    }
+    return family.only("revision", "settled_at", "held_reason").annotate(**news).order_by("pk")

@@ -7,7 +7,8 @@ from recovery.errors import AlreadyReported, NotAllowedNow
 from recovery.models import RepairStatus, Switches
 from recovery.providers.calls import Unavailable
 from tests.desk import Desk, fresh
-from tests.providers.services import use_open311
+from tests.pages.reading import poll, words
+from tests.providers.services import open311_terms, use_open311
 
 HOUR = 3600
 
@@ -47,7 +48,27 @@ def test_a_strangers_request_with_the_same_number_is_not_read_as_ours(desk):
     desk.sandbox.configure(outage=None)
     desk.sandbox.set_status(stranger.request_id, "closed")
     read = repairs.read(request)
-    assert (read.is_closed, read.trouble) == (False, "The service answered about another request.")
+    assert (read.is_closed, read.trouble) == (False, repairs.ANOTHERS)
+
+
+def test_after_a_move_a_number_alone_is_not_trusted_and_holds_up_no_other_read(desk):
+    use_open311(desk, {})
+    old = desk.settled()
+    desk.use_terms(open311_terms(desk.sandbox.open311_url.replace("127.0.0.1", "localhost")))
+    new = desk.settled()
+    desk.time.advance(2 * HOUR)
+    repairs.read_due()
+    assert [(fresh(one).repair.status, fresh(one).repair.trouble) for one in (old, new)] == [
+        ("", repairs.MOVED),
+        ("open", ""),
+    ]
+
+
+def test_an_open_page_hears_of_a_repair(desk):
+    request, clerk = desk.settled(), desk.browser(desk.staff)
+    page = clerk.get(f"/requests/{request.pk}/")
+    repairs.read(request)
+    assert "The service said “open”" in words(poll(clerk, page))
 
 
 def test_a_failed_read_keeps_the_last_status_and_says_why(desk):
