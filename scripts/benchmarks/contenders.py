@@ -28,7 +28,7 @@ class Contender(ExitStack):
     name: str
     unfinished: str  # SQL that finds a row while any receipt has yet to be stored
 
-    def __init__(self, rig: Rig, *, delay_ms: int, senders: int) -> None:
+    def __init__(self, rig: Rig, *, delay_ms: int | str, senders: int) -> None:
         super().__init__()
         self.rig, self.url, self.senders = rig, rig.service(delay_ms), senders
         self.processes: list[Process] = []

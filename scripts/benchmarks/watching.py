@@ -18,14 +18,19 @@ SPELLS = (30, 90, 150)
 
 
 def run(rig: Rig, size: int) -> None:
-    with Streetdesk(rig, delay_ms=0, senders=8) as streetdesk:
+    for name, delay in (("Confirmed requests", 0), ("Requests that wait out an outage", "lost")):
+        print(name, flush=True)
+        _watch(rig, size, Streetdesk(rig, delay_ms=delay, senders=8))
+
+
+def _watch(rig: Rig, size: int, streetdesk: Streetdesk) -> None:
+    with streetdesk:
         web = streetdesk.keep(rig.start_web())
         cookies = {settings.SESSION_COOKIE_NAME: signed_in(streetdesk.desk.staff).session.session_key}
         browser = streetdesk.enter_context(
             httpx.Client(base_url=rig.web_url, cookies=cookies, trust_env=False, timeout=60)
         )
-        keys = streetdesk.do(streetdesk.desk.new_assets(size))
-        streetdesk.check(keys)
+        keys = [streetdesk.submit(asset) for asset in streetdesk.desk.new_assets(size)]
         started = time.monotonic()
         pages = [_next_poll(browser.get(f"/requests/{key}/")) for key in keys]
         heapq.heapify(pages)
