@@ -46,6 +46,11 @@ def test_the_budget_is_counted_from_what_arrived(kind, statuses, over):
     assert judging.over_budget(calls, replays=1, lookups=2) == over
 
 
+def test_work_that_is_held_unsent_needs_a_person():
+    found = judging.judge(range(1000), dict.fromkeys(range(1000), Shown(Says.FAILED, held=True)), [])
+    assert (found["true_failures"], breaches("keys", found)) == (0, ["under 99% settled with no person"])
+
+
 def test_not_sent_is_untrue_once_the_provider_has_it():
     assert [judging.untrue_on_the_way({"a": at}, stored("SR-1")) for at in (99, 101)] == [0, 1]
 

@@ -34,8 +34,8 @@ class Errand:
         return self.arrivals[0]["status"] if self.arrivals else None
 
     def answered_by(self, moment):
-        """Its result was recorded by then, and within its lease."""
-        return self.recorded_at is not None and self.recorded_at < min(moment, self.call.deliver_by)
+        """Its result was recorded by then, and within its lease. A record and the claim after it can share a moment."""
+        return self.recorded_at is not None and moment >= self.recorded_at < self.call.deliver_by
 
     def not_applied(self, moment):
         return self.answered_by(moment) and self._documented and (not self.arrivals or self.status in NOT_APPLIED)

@@ -6,7 +6,8 @@ from django.core.files.storage import default_storage
 
 from recovery import ledger
 from recovery.errors import KeyReused
-from recovery.ledger import correcting
+from recovery.ledger import correcting, fencing
+from recovery.restore.models import Cause
 from recovery.rules import payload
 from tests.mutants.reading import refuses, stands
 from tests.mutants.replies import REFUSED, confirmed, held
@@ -68,3 +69,13 @@ def test_a_correction_that_loses_a_race_for_its_key_gives_the_winners(desk, monk
     monkeypatch.setattr(correcting, "accepted_before", uncommitted_at_first)
     assert correct(desk, other, operation_id=operation_id) == first
     refuses(KeyReused, "other content", correct, desk, other, operation_id=operation_id, sha256="d" * 64)
+
+
+def test_a_step_that_may_have_landed_is_not_carried_over(bare):
+    request = bare.submit()
+    [step] = add(bare, request, email())
+    fencing.raise_fence(Cause.RESTORED)
+    bare.time.advance(10)
+    again = bare.decide(bare.decide(request, "not_created"), "resubmit").resubmission
+    stands(step, state="needs_review", failed_check="nothing_created")
+    assert not again.steps.exists()

@@ -8,8 +8,11 @@ import pytest
 from recovery import ledger
 from recovery.authority.models import Role
 from recovery.errors import Forbidden, Invalid, NotAllowedNow, Stale
-from recovery.ledger import auditing
+from recovery.ledger import auditing, fencing
+from recovery.ledger.batch import locked
+from recovery.ledger.switching import disprove_replay
 from recovery.models import Outage, SwitchChange, UnmatchedReceipt
+from recovery.restore.models import Cause
 from recovery.rules import payload
 from recovery.rules.outcomes import Outcome, Result
 from recovery.rules.reasons import Reason
@@ -286,3 +289,17 @@ def test_a_steps_receipt_does_not_take_the_number_from_its_request(desk):
     [call] = desk.claim()
     ledger.record(desk.provider_id, [(call, step_receipt(step)), (stalled, receipt(request))])
     stands(push(desk, request, receipt(request)), held_reason="")
+
+
+def test_a_confirmed_request_that_is_listed_as_another_organizations_is_a_conflict(desk):
+    operation = confirmed(desk)
+    assert auditing.queue_record(provider=desk.provider, result=receipt(operation, organization="elsewhere"))
+    stands(operation, held_reason="receipt_mismatch")
+
+
+def test_a_disproof_behind_a_fence_leaves_the_stored_sending_switch_alone(desk):
+    fencing.raise_fence(Cause.RESTORED)
+    with locked(desk.provider_id) as batch:
+        fencing.enforce(batch)
+        disprove_replay(batch, "Two numbers.")
+    assert list(desk.provider.switches.values_list("sending", "replay")) == [(True, False)]
