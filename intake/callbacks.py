@@ -2,10 +2,10 @@
 
 import re
 
-from django.db.models import F, Func, Q, QuerySet, TextField, Value
+from django.db.models import Q, QuerySet
 
 from intake import catalogue
-from intake.models import Place
+from intake.models import PHONE_DIGITS, Place
 from intake.steps import lineage
 from recovery import queries
 from recovery.authority.access import Access
@@ -24,11 +24,7 @@ def search(access: Access, text: str) -> QuerySet[Operation]:
     if not words:
         return Operation.objects.none()
     assets = catalogue.search_assets(organization, text).values_list("reference", flat=True)[: queries.MOST_FOUND]
-    callers = organization.callers.exclude(operation=None).alias(
-        digits=Func(
-            F("phone"), Value(r"\D"), Value(""), Value("g"), function="regexp_replace", output_field=TextField()
-        )
-    )
+    callers = organization.callers.exclude(operation=None).alias(digits=PHONE_DIGITS)
     as_caller = Q(*(Q(name__icontains=word) for word in words)) | Q(email__iexact=text)
     if len(digits := re.sub(r"\D", "", text)) >= FEWEST_DIGITS:
         as_caller |= Q(digits__contains=digits[-LAST_DIGITS:])

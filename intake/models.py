@@ -2,9 +2,10 @@ import uuid
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
-from django.contrib.postgres.indexes import HashIndex
+from django.contrib.postgres.indexes import GinIndex, HashIndex, OpClass
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.db.models import F, Func, Value
 from django.db.models.functions import Upper
 from django_fsm import FSMField, transition
 
@@ -111,6 +112,15 @@ class Draft(models.Model):
         pass
 
 
+PHONE_DIGITS = Func(
+    F("phone"), Value(r"\D"), Value(""), Value("g"), function="regexp_replace", output_field=models.TextField()
+)
+
+
+def _by_any_part(text: Func, name: str) -> GinIndex:
+    return GinIndex(OpClass(text, name="gin_trgm_ops"), name=name)
+
+
 class Caller(models.Model):
     """Who rang. Kept out of the payload and the ledger, so that deleting this row erases them."""
 
@@ -125,6 +135,11 @@ class Caller(models.Model):
 
     class Meta:
         ordering = ["created_at"]
+        indexes = [
+            _by_any_part(Upper("name"), "callers_by_name"),
+            _by_any_part(PHONE_DIGITS, "callers_by_phone"),
+            models.Index(Upper("email"), name="callers_by_email"),
+        ]
 
     def __str__(self) -> str:
         return ", ".join(filter(None, [self.name, self.phone, self.email])) or "A caller who left no details"
@@ -142,6 +157,7 @@ class Place(models.Model):
         indexes = [
             models.Index(fields=["latitude", "longitude"], name="places_nearby"),
             HashIndex(Upper("address"), name="places_by_address"),
+            _by_any_part(Upper("address"), "places_by_words"),
         ]
 
     def __str__(self) -> str:

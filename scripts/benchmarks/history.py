@@ -2,6 +2,7 @@
 
 import uuid
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import Model
 
@@ -39,9 +40,25 @@ def grow(*copies: tuple[uuid.UUID, range]) -> None:
                 copy(original, numbers)
             for table in tables:
                 cursor.execute(f"REINDEX TABLE {table}")
+        cursor.execute(_CALLERS, [f"{settings.KEEP_CALLERS_DAYS} days"])
+        cursor.execute(_PLACES, [f"{settings.KEEP_TEXT_DAYS} days"])
         cursor.execute("VACUUM ANALYZE")
 
 
+# Each request has a caller, and one in four an address, for as long as retention keeps them.
+_CALLERS = """
+    INSERT INTO intake_caller (organization_id, operation_id, name, phone, email, wants_email, created_at)
+    SELECT organization_id, id, 'Caller ' || translate(left(id::text, 8), '0123456789', 'ghiklmnoru'),
+           '01632 ' || lpad(mod(abs(hashtext(id::text)), 1000000)::text, 6, '0'), '', false, created_at
+    FROM recovery_operation o
+    WHERE created_at > now() - %s::interval AND NOT EXISTS (SELECT FROM intake_caller WHERE operation_id = o.id)
+"""
+_PLACES = """
+    INSERT INTO intake_place (operation_id, address)
+    SELECT id, get_byte(uuid_send(id), 1) || ' ' || translate(right(id::text, 4), '0123456789', 'ghiklmnoru') || ' Road'
+    FROM recovery_operation WHERE created_at > now() - %s::interval AND get_byte(uuid_send(id), 0) < 64
+    ON CONFLICT DO NOTHING
+"""
 _OF_EVIDENCE = "evidence_id IN (SELECT id FROM recovery_evidence WHERE operation_id = %s)"
 _OWN = {
     "reference": "regexp_replace(upper(lpad(to_hex(n), 9, '0')), '(...)(...)(...)', '\\3-\\2-\\1')",

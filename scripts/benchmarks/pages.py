@@ -8,6 +8,7 @@ from statistics import median
 
 from django.contrib.auth.models import User
 from django.db import connection, transaction
+from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
 from portal.database import disconnect
@@ -22,6 +23,7 @@ from scripts.benchmarks.rig import Rig, require
 
 ROUNDS, SAMPLES = 4, 10
 DUE = 8
+CALLER = {"caller_name": F("callers__name"), "caller_phone": F("callers__phone")}
 
 
 def run(rig: Rig, size: int) -> None:
@@ -86,6 +88,7 @@ def _jobs(desk: Desk, provider_id: int) -> dict[str, Callable[[], None]]:
     _use("streetdesk")
     cases = list(Operation.objects.filter(state=State.NEEDS_REVIEW).order_by("pk")[:500])
     confirmed = list(Operation.objects.filter(state=State.CONFIRMED).order_by("pk")[:500])
+    called = list(Operation.objects.filter(callers__isnull=False).order_by("pk").annotate(**CALLER)[:500])
     clients = {}
     for database in ("streetdesk", "larger"):
         _use(database)
@@ -116,6 +119,8 @@ def _jobs(desk: Desk, provider_id: int) -> dict[str, Callable[[], None]]:
         "search by reference": page(desk.staff, "/requests/?q={.reference}", "{.pk}"),
         "search by asset": page(desk.staff, "/requests/?q={.asset}", "Received as"),
         "search by street": page(desk.staff, "/requests/?q=mill+road", "LP-"),
+        "search by caller": page(desk.staff, "/requests/?q={.caller_name}", "{.pk}", called),
+        "search by phone": page(desk.staff, "/requests/?q={.caller_phone}", "{.pk}", called),
         "reports": page(desk.reviewer, "/review/reports/", "Request accounting"),
         f"claim of {DUE}": claim,
         "sweep": sweep,
