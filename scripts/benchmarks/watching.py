@@ -14,7 +14,7 @@ from scripts.benchmarks.rig import Rig, cpu_seconds, require
 
 POLL = re.compile(r'id="status"[^>]*hx-get="([^"]+)" hx-trigger="every (\d+)s')
 # Pages poll less often as their request stays quiet, so the cost is told for each spell after the submits.
-SPELLS = (30, 90, 150)
+SPELLS = (60, 90, 150)
 
 
 def run(rig: Rig, size: int) -> None:
