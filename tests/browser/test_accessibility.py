@@ -151,10 +151,12 @@ def test_our_pages_in_admin_and_the_sandboxs(desk, visit):
     with page.expect_navigation():
         page.locator("#content [type=submit]").first.click()
     found += faults_on(page, [DESK], "#content")
+    preview = page.url
+    page.goto("about:blank")  # it reloads itself when the work ends, which would cut our own visit short
     jobs.work()
     desk.case()
     fencing.raise_fence(Cause.DECLARED)
-    for path, shows in ((page.url, "by the café"), ("/admin/restore/fence/", "The ledger is fenced")):
+    for path, shows in ((preview, "by the café"), ("/admin/restore/fence/", "The ledger is fenced")):
         page.goto(path)
         assert shows in page.inner_text("#content")
         found += faults_on(page, [DESK], "#content")
