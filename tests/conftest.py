@@ -1,5 +1,6 @@
 import os
 import shutil
+import uuid
 from datetime import timedelta
 
 import pytest
@@ -36,6 +37,11 @@ def _let_tests_empty_the_ledger():
 def _let_tests_pause(monkeypatch):
     """A test is one long transaction, which the ledger's limit on idle ones would end. Real workers keep the limit."""
     monkeypatch.setattr(locks, "_IDLE_LIMIT", "NULL")
+
+
+@pytest.fixture(autouse=True)
+def _own_files(settings, tmp_path_factory):
+    settings.MEDIA_ROOT = tmp_path_factory.getbasetemp() / "files" / uuid.uuid4().hex
 
 
 @pytest.fixture(autouse=True)

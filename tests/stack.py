@@ -13,7 +13,8 @@ import psutil
 import redis
 from django.db import connection
 
-from portal.local import processes
+from portal import processes
+from portal.local.processes import web as web_command
 from portal.local.system import HOST, free_port
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -101,7 +102,7 @@ class Stack:
         """gunicorn, at the returned process's `url`."""
         port = free_port()
         url = f"http://{HOST}:{port}"
-        web = self._spawn("web", processes.web(port), {"STREETDESK_URL": url} | environment)
+        web = self._spawn("web", web_command(port), {"STREETDESK_URL": url} | environment)
         web.url = url
         return web.wait_for(lambda: _is_healthy(url))
 

@@ -4,44 +4,22 @@ import json
 import uuid
 from datetime import timedelta
 
-from django.db import IntegrityError, connection, connections
+from django.db import IntegrityError, connections
 
 from intake import submitting
 from intake.models import Category
 from recovery import ledger, registry
-from recovery.authority.access import Access
-from recovery.authority.models import Role, Scope, Token
+from recovery.authority.models import Role, Scope
 from recovery.errors import AlreadyReported, Forbidden, KeyReused, NotAllowedNow, QuotaSpent
 from recovery.ledger import accepting, locks
 from recovery.models import Route
 from recovery.rules import POLICY_VERSION, payload
 from tests.desk import fresh, sandbox_terms
+from tests.mutants.intents import accept, holds_asset_lock, intent, with_token
 from tests.mutants.reading import history, refuses, stands
 from tests.mutants.replies import absent, held
 
 GUARDS = ["accepting", "locks", "saving", "resolving"]
-
-
-def with_token(desk, user, **fields):
-    desk.token(user, **fields)
-    return Access.of(user, desk.organization, Token.objects.latest("pk"))
-
-
-def intent(desk, asset="LP-1", **fields):
-    usual = {"category": "streetlight", "consequence": "high", "content": {"description": "Out."}, "sha256": "a" * 64}
-    return ledger.Intent(unit=desk.unit, asset=asset, **usual | fields)
-
-
-def accept(desk, wanted, operation_id=None, access=None):
-    access = access or desk.access(desk.staff)
-    return ledger.accept(access=access, operation_id=operation_id or uuid.uuid4(), intent=wanted)
-
-
-def holds_asset_lock(desk, asset):
-    with connection.cursor() as cursor:
-        mine = "SELECT FROM pg_locks WHERE pid = pg_backend_pid() AND classid = %s AND objid = hashtext(%s)::oid"
-        cursor.execute(mine, [desk.organization.pk, asset])
-        return cursor.rowcount == 1
 
 
 def test_an_operation_is_frozen_with_its_whole_approval(desk, django_capture_on_commit_callbacks):

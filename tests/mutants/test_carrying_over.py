@@ -9,9 +9,9 @@ from recovery.errors import KeyReused
 from recovery.ledger import correcting, fencing
 from recovery.restore.models import Cause
 from recovery.rules import payload
+from tests.mutants.intents import add, confirm, correct, email, photo
 from tests.mutants.reading import refuses, stands
 from tests.mutants.replies import REFUSED, confirmed, held
-from tests.mutants.test_further_steps import add, confirm, correct, email, photo
 
 GUARDS = ["stepping", "correcting"]
 

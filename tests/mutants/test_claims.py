@@ -14,9 +14,9 @@ from recovery.restore.models import Home
 from recovery.rules.outcomes import Outcome, Result
 from recovery.rules.reasons import Reason
 from tests.desk import FULL_CONTRACT, fresh
+from tests.mutants.intents import with_token
 from tests.mutants.reading import attempts, evidence, history, since, stands
 from tests.mutants.replies import BUSY, EMPTY, LOST, REFUSED, TOKEN, absent, answer, confirmed, held, push, receipt
-from tests.mutants.test_accepting import with_token
 from tests.steps import acts
 
 GUARDS = ["claiming", "batch", "recording", "weighing", "saving"]

@@ -10,9 +10,9 @@ from recovery.errors import Forbidden, Invalid, NotAllowedNow, Stale
 from recovery.ledger import resolving
 from recovery.restore.models import Home
 from tests.desk import fresh
+from tests.mutants.intents import with_token
 from tests.mutants.reading import evidence, refuses, since, stands
 from tests.mutants.replies import EMPTY, LOST, TOKEN, absent, answer, confirmed, held, push, receipt
-from tests.mutants.test_accepting import with_token
 from tests.steps import acts
 
 GUARDS = ["resolving", "cancelling", "cases", "permission", "notes", "switching", "receipts"]

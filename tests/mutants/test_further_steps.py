@@ -4,7 +4,6 @@ import json
 import uuid
 
 import pytest
-from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from recovery import ledger, registry
@@ -26,40 +25,15 @@ from recovery.providers import files
 from recovery.rules import payload
 from recovery.rules.outcomes import Outcome, Result
 from recovery.rules.reasons import Reason
-from recovery.rules.states import Action
 from tests.desk import FULL_CONTRACT, fresh, sandbox_terms
+from tests.mutants.intents import add, confirm, correct, email, holds_asset_lock, photo, with_token
 from tests.mutants.reading import history, refuses, since, stands
 from tests.mutants.replies import BUSY, LOST, REFUSED, absent, answer, confirmed, held, push, receipt, step_receipt
-from tests.mutants.test_accepting import holds_asset_lock, intent, with_token
 from tests.providers.services import use_open311
 from tests.steps import acts
 
 GUARDS = ["stepping", "following", "correcting", "withdrawing", "resolving", "batch"]
 CHANGED = Result(Outcome.NOT_APPLIED, Reason.VERSION_CHANGED)
-
-
-def photo():
-    name = default_storage.save(f"photos/{uuid.uuid4()}.jpg", ContentFile(b"picture")).removeprefix("photos/")
-    return ledger.Step(uuid.uuid4(), Action.ATTACH, {"file": {"name": name, "sha256": payload.digest(b"picture")}})
-
-
-def email():
-    return ledger.Step(uuid.uuid4(), Action.EMAIL, {"to": "caller@example.org"})
-
-
-def add(desk, request, *steps, user=None):
-    return ledger.add_steps(access=desk.access(user or desk.staff), request=request, steps=list(steps))
-
-
-def correct(desk, request, *, access=None, operation_id=None, based_on=None, version=None, as_note=False, **fields):
-    wanted = intent(desk, **{"asset": request.asset, "sha256": "c" * 64} | fields)
-    correction = ledger.Correction(wanted, {"description": "Out."}, based_on or request, version, as_note)
-    access, operation_id = access or desk.access(desk.staff), operation_id or uuid.uuid4()
-    return ledger.correct(access=access, operation=request, operation_id=operation_id, correction=correction)
-
-
-def confirm(desk, step, **options):
-    return answer(desk, step, step_receipt(step, **options))
 
 
 def test_steps_wait_for_their_request_and_start_with_its_receipt(desk):

@@ -12,10 +12,9 @@ from recovery.ledger import erasing, fencing
 from recovery.models import Contract, Operation, RawEvidence, Source, UnmatchedReceipt
 from recovery.restore.models import Cause, Fence, Home
 from tests.desk import Desk, fresh
+from tests.mutants.intents import accept, add, correct, email, intent, photo
 from tests.mutants.reading import attempts, evidence, history, since, stands
 from tests.mutants.replies import BUSY, LOST, REFUSED, absent, answer, confirmed, held, push, receipt
-from tests.mutants.test_accepting import accept, intent
-from tests.mutants.test_further_steps import add, correct, email, photo
 
 GUARDS = ["fencing", "erasing", "batch", "following", "accepting", "stepping"]
 HOUR = timedelta(hours=1)

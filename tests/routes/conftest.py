@@ -4,9 +4,8 @@ from tests.routes.world import World
 
 
 @pytest.fixture
-def world(desk, other_desk, settings, tmp_path):
+def world(desk, other_desk, settings):
     settings.PAGES_PER_MINUTE = 10**6
     settings.METRICS_TOKENS = ["a token that no visitor has"]
     settings.EMBEDDER = "off"
-    settings.MEDIA_ROOT = tmp_path
     return World(desk, other_desk)

@@ -6,11 +6,6 @@ import pytest
 from aiosmtpd.controller import Controller
 
 
-@pytest.fixture(autouse=True)
-def _own_files(settings, tmp_path):
-    settings.MEDIA_ROOT = tmp_path / "files"
-
-
 class Mailbox:
     """A real SMTP server's handler. Each message meets the next fault, and then service is normal."""
 
