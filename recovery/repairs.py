@@ -38,7 +38,7 @@ def present(operation: Operation, request_id: str) -> ProviderRequest:
         raise Unavailable(NOT_SHOWN)
     if found.request_id != request_id:
         raise Unavailable("The service answered about another request.")
-    if found.operation_id and found.operation_id.lower() != str(operation.id):
+    if found.is_anothers(operation.id):
         raise Unavailable(ANOTHERS)
     if not found.operation_id and _place(terms.url) != _place(operation.terms.url):
         raise Unavailable(MOVED)

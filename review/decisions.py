@@ -63,7 +63,7 @@ def _check_with_provider(operation: Operation, request_id: str) -> str:
         return f"{request_id} could not be checked with the service. {error}"
     if found is None:
         raise NotAllowedNow(f"The service says that it has no request {request_id}. Check the number.")
-    if found.operation_id and found.operation_id.lower() != str(operation.id):
+    if found.is_anothers(operation.id):
         raise NotAllowedNow(f"The service says that {request_id} belongs to another report. Check the number.")
     if not found.operation_id:
         return f"Checked with the service: {request_id} exists. The service does not say which report it is for."

@@ -125,9 +125,7 @@ class PeriodForm(Form):
             self.add_error("last", "The last day cannot come before the first.")
 
 
-class VersionForm(forms.Form):
-    note = forms.CharField(
-        required=False, label="Why does the correction still apply?", widget=forms.Textarea({"rows": 3})
-    )
+class VersionForm(Form):
+    note = note_field("Why does the correction still apply?")
     revision = forms.IntegerField(widget=forms.HiddenInput)
     version = forms.IntegerField(min_value=0, max_value=2**31 - 1, widget=forms.HiddenInput)

@@ -61,7 +61,7 @@ class Handoff:
 
     @cached_property
     def resubmission(self) -> Operation | None:
-        return self.operation.resubmission
+        return self.operation.resubmission if self.facts.resubmitted else None
 
     @cached_property
     def facts(self) -> Facts:

@@ -45,7 +45,7 @@ def forget(caller: Caller) -> list[Operation]:
     for step in Operation.objects.filter(parent__in=requests, action=Action.EMAIL).select_related("payload"):
         if step.content.get("to", "").casefold() == caller.email.strip().casefold():
             stopped = ledger.stop_email(operation=step)
-            if stopped.is_unsettled or stopped.held_reason:
+            if stopped.is_unresolved:
                 kept.append(stopped)
             else:
                 Payload.objects.filter(operation=step).delete()

@@ -12,7 +12,7 @@ from recovery.models import Event, Operation
 from recovery.prepared import Slot
 
 # Seconds between polls, by how long the request has been quiet. News mostly follows news.
-PACE = {timedelta(seconds=10): 1, timedelta(minutes=1): 3, timedelta(minutes=6): 15}
+PACE = {timedelta(seconds=10): 1, timedelta(minutes=1): 3, timedelta(minutes=6): 20}
 RESOLVED_PACE = {timedelta(seconds=10): 1}
 SLOWEST_PACE = 30
 
@@ -26,8 +26,7 @@ def poll(access: Access, operation_id: uuid.UUID, now: datetime) -> Poll:
     """The version covers the person's grants. Whoever quotes it has been shown this page, and still may be."""
     family = _family(access.organization.pk, operation_id)
     quiet = now - max((one.changed_at for one in family), default=now)
-    is_resolved = all(one.settled_at and not one.held_reason for one in family)
-    paces = RESOLVED_PACE if is_resolved else PACE
+    paces = PACE if any(one.is_unresolved for one in family) else RESOLVED_PACE
     pace = next((seconds for limit, seconds in paces.items() if quiet < limit), SLOWEST_PACE)
     revisions = [(row.pk, row.revision) for row in (*family, *access.grants)]
     repairs = [(one.repair_read_at, one.repair_trouble) for one in family]

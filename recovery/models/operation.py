@@ -292,6 +292,11 @@ class Operation(models.Model):
         return self.state in UNSETTLED
 
     @property
+    def is_unresolved(self) -> bool:
+        """Unsettled, or waiting for a person. `queries.unresolved` is the same test in SQL."""
+        return self.settled_at is None or bool(self.held_reason)
+
+    @property
     def held_because(self) -> str:
         return Reason(self.held_reason).sentence if self.held_reason else ""
 

@@ -52,6 +52,9 @@ class ProviderRequest:
     notes: str = ""  # the provider's own words on its progress
     values: dict[str, str] = field(default_factory=dict)  # its asset, category and description, where it tells them
 
+    def is_anothers(self, operation_id: uuid.UUID) -> bool:
+        return (self.operation_id or str(operation_id)).lower() != str(operation_id)
+
 
 class Unsendable(Exception):
     """A write could not be put together as it was approved, so nothing was sent."""

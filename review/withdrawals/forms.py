@@ -3,15 +3,13 @@ from typing import Any
 from django import forms
 
 from recovery.models import Operation
+from review.forms import Form, note_field
 
 
-def _text(label: str, hint: str = "") -> forms.CharField:
-    """The ledger says what is wrong with an empty or an overlong one."""
-    return forms.CharField(required=False, label=label, help_text=hint, widget=forms.Textarea({"rows": 3}))
-
-
-class ProposalForm(forms.Form):
-    reason = _text("Why should it be withdrawn?", "The service is sent these words. Leave out the caller's details.")
+class ProposalForm(Form):
+    reason = note_field(
+        "Why should it be withdrawn?", "The service is sent these words. Leave out the caller's details."
+    )
 
     def __init__(self, data: Any, *, operation: Operation) -> None:
         super().__init__(data)
@@ -27,9 +25,9 @@ class ProposalForm(forms.Form):
         self.order_fields(["request_id"])
 
 
-class DropForm(forms.Form):
-    note = _text("Why should it not be withdrawn?")
+class DropForm(Form):
+    note = note_field("Why should it not be withdrawn?")
 
 
-class ManualForm(forms.Form):
-    note = _text("What did you do?", "Say which request, whom you contacted and when, and what they answered.")
+class ManualForm(Form):
+    note = note_field("What did you do?", "Say which request, whom you contacted and when, and what they answered.")
