@@ -1,7 +1,8 @@
-"""Break the rules and the ledger, one small change at a time, and list the changes that no test notices."""
+"""Break the rules and the ledger, one small change at a time, and fail on a new change that no test notices."""
 
 import argparse
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from scripts.proof.mutation.plugin import Mutating
 
 SOURCES = sorted([*Path("recovery/rules").glob("*.py"), *Path("recovery/ledger").glob("*.py")])
 TESTS = ["tests/rules", "tests/mutants"]
+HARMLESS = Path("scripts/proof/mutation/harmless.txt")  # the survivors that have been read, and break no promise
 
 
 def main() -> int:
@@ -24,11 +26,12 @@ def main() -> int:
     if status := pytest.main(["-qq", "--tb=line", "--assert=plain", "--disable-warnings", *options.tests], [run]):
         return status
     survivors = run.survivors(run.mutants)
-    for mutant in survivors:
-        tried = len(run.verdicts[mutant.key]["passed"])
-        print(f"{mutant.path}:{mutant.lines[0]} {mutant.function} survives {tried} tests\n{mutant.change}")
+    new = Counter(mutant.description for mutant in survivors) - Counter(HARMLESS.read_text().strip().split("\n\n"))
+    print(*new.elements(), sep="\n\n")
     print(f"{len(run.mutants) - len(survivors)} of {len(run.mutants)} mutants were killed.")
-    return 0
+    if new:
+        print(f"{new.total()} survivors, above, are new. Kill each with a test, or add it to {HARMLESS}.")
+    return bool(new)
 
 
 if __name__ == "__main__":

@@ -40,9 +40,10 @@ class Mutant:
         return hashlib.sha256(f"{self.path}{self.before}{self.after}{self.repeat}".encode()).hexdigest()[:16]
 
     @property
-    def change(self) -> str:
+    def description(self) -> str:
         lines = difflib.unified_diff(self.before.splitlines(), self.after.splitlines(), n=0)
-        return "\n".join(f"  {line[0]} {line[1:].strip()}" for line in list(lines)[2:] if line[0] != "@")
+        change = (f"  {line[0]} {line[1:].strip()}".rstrip() for line in list(lines)[2:] if line[0] != "@")
+        return "\n".join([f"{self.path} {self.function}", *change])
 
     @contextlib.contextmanager
     def applied(self) -> Iterator[None]:
