@@ -19,6 +19,7 @@ from scripts.proof.chaos.site import Site
 
 REPLAYS, LOOKUPS = 1, 2  # the default budget
 PAGE = 1000
+SURE_TO_BE_SEEN = 1000  # of so many intents, the watcher must catch some before they are sent
 AT_WORK = ("ready", "dispatched", "outcome_unknown")
 
 
@@ -73,7 +74,7 @@ class Streetdesk:
         return {number: _read(self.operations[one]) for number, one in self.ids.items() if one in self.operations}
 
     def own_checks(self, store: list[StoredRequest]) -> dict[str, int]:
-        if not self.watcher.is_alive():
+        if not self.watcher.is_alive() or (len(self.ids) >= SURE_TO_BE_SEEN and not self.not_sent_at):
             raise RuntimeError("Nothing was watching for an untrue status on the way.")
         queue = {name for name, case in self._all("/cases").items() if case["review_due_at"]}
         unsettled = [one for one in self.operations.values() if one["held_reason"] or not one["settled_at"]]

@@ -20,7 +20,7 @@ class CeleryRecipe:
     unavailable = (OperationalError, redis.RedisError)
 
     def __init__(self, site: Site, provider: plan.Provider, options: Options) -> None:
-        self.site, self.quiet = site, 0
+        self.site, self.quiet, self.finished = site, 0, 0
         self.app = celery_worker.make_app(site.valkey.url, site.database_url)
         site.stack.callback(self.app.close)
         self.app.AsyncResult("none").ready()  # makes the tables, before three workers try to at once
@@ -29,8 +29,10 @@ class CeleryRecipe:
         self.app.send_task("send", (intent.number, intent.asset, intent.description), task_id=str(intent.number))
 
     def is_idle(self) -> bool:
+        """Workers go on with what they have fetched after Redis has lost it, so the results must stand still too."""
+        before, self.finished = self.finished, len(self.shown())
         with redis.Redis.from_url(self.site.valkey.url) as server:
-            self.quiet = 0 if server.exists("celery", "unacked") else self.quiet + 1
+            self.quiet = 0 if server.exists("celery", "unacked") or self.finished > before else self.quiet + 1
         return self.quiet >= QUIET_CHECKS
 
     def shown(self) -> dict[int, Shown]:

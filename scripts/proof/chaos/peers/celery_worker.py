@@ -16,7 +16,9 @@ def make_app(redis_url: str, database_url: str) -> Celery:
         task_reject_on_worker_lost=True,
         worker_enable_remote_control=False,
         broker_transport_options={"visibility_timeout": 30},  # the default is an hour, which a run cannot wait
+        worker_prefetch_multiplier=0,  # as ours has: a full prefetch window stalls the threads pool
         result_backend_always_retry=True,
+        result_backend_max_retries=20,  # enough to outlast a restart of PostgreSQL
         database_engine_options={"pool_pre_ping": True},
     )
     app.task(name="send", autoretry_for=(httpx.HTTPError,), retry_backoff=True, max_retries=3)(post)
