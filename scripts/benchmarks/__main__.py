@@ -7,7 +7,7 @@ from scripts.benchmarks.rig import running
 # Each benchmark's purpose, its usual size, and what the size counts.
 BENCHMARKS = {
     "throughput": ("from submit to stored receipt, beside DBOS", 1500, "operations in each run"),
-    "tuning": ("DBOS's throughput under several settings", 1000, "operations in each run"),
+    "tuning": ("DBOS's throughput under several settings", 600, "operations in each run"),
     "latency": ("from submit to stored receipt when idle, beside DBOS", 150, "operations for each"),
     "pages": ("pages, claim and sweep at two sizes of ledger", 1_000_000, "operations in the larger"),
     "memory": ("a worker's memory over many operations", 100_000, "operations"),

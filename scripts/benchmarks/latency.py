@@ -9,19 +9,20 @@ from scripts.benchmarks.contenders import Contender, Dbos, Streetdesk
 from scripts.benchmarks.desk import the_desk
 from scripts.benchmarks.rig import Rig
 
-ROUNDS = 2
+ROUNDS = 3
 WARM_UP = 10
 POLLS = (0.02, 0.005)
 
 
 def run(rig: Rig, size: int) -> None:
     found: dict[str, list[float]] = defaultdict(list)
-    for _ in range(ROUNDS):
+    for number in range(ROUNDS):
         contenders: dict[str, Contender] = {"Streetdesk": Streetdesk(rig, delay_ms=0, senders=8)}
         for poll in POLLS:
             dbos = contenders[f"DBOS, polling every {poll * 1000:.0f} ms"] = Dbos(rig, delay_ms=0, senders=8)
             dbos.poll = poll
-        for name, contender in contenders.items():
+        turns = list(contenders.items())
+        for name, contender in turns[number:] + turns[:number]:  # each goes first once
             with contender:
                 keys, times = one_by_one(contender, size // ROUNDS, contender.unfinished)
                 contender.check(keys)
