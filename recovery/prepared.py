@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar, cast
 
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import BooleanField, Expression, F, Field, Func, Model, QuerySet, Value
+from django.db.models import BooleanField, Expression, F, Field, Func, Model, QuerySet, Subquery, Value
 from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=Model)
@@ -71,9 +71,9 @@ class Slot(Expression):
         return f"%%({self.name})s", []
 
 
-def one_of(field: str, values: Slot | list[Any]) -> Func:
+def one_of(field: str, values: Expression | Subquery | list[Any]) -> Func:
     """In place of `field__in`, whose SQL changes with the number of values."""
-    array = values if isinstance(values, Slot) else Value(values, Field())
+    array = Value(values, Field()) if isinstance(values, list) else values
     return Func(F(field), array, template="(%(expressions)s))", arg_joiner=" = ANY(", output_field=BooleanField())
 
 

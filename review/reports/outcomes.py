@@ -1,19 +1,31 @@
 """How the operations of a period ended, and how sure that is."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from django.contrib.postgres.expressions import ArraySubquery
-from django.db.models import Case, Count, Exists, F, Func, IntegerField, OuterRef, Q, Sum, When
+from django.db.models import (
+    Case,
+    Count,
+    Exists,
+    F,
+    Func,
+    IntegerField,
+    OuterRef,
+    Q,
+    Sum,
+    When,
+    prefetch_related_objects,
+)
 from django.db.models.functions import Greatest
 
 from recovery.models import Attempt, Operation
+from recovery.prepared import one_of
 from recovery.rules.outcomes import Outcome
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, AttemptKind, ClosedAs, ConfirmedBy, State
 from recovery.rules.wording import Dispatch
-from review.reports.table import Period, Report, Row, in_bands
+from review.reports.table import Period, Report, Row, band
 
 WRITES = (AttemptKind.SEND, AttemptKind.REPLAY)
 TIMES = {
@@ -24,6 +36,7 @@ TIMES = {
     "1 to 4 hours": timedelta(hours=4),
     "4 to 24 hours": timedelta(days=1),
 }
+LONGEST = "Over a day"
 NONE_MADE = Q(may_have_landed=False) | Q(
     closed_as=ClosedAs.PROVEN_ABSENT, receipt_arrived=False, conflict_arrived=False
 )
@@ -42,11 +55,11 @@ def _accounting(period: Period) -> list[Row]:
         known=Sum(Greatest(NUMBERS, 1), filter=EXISTS, default=0),
         doubtful=Count("pk", filter=~EXISTS & ~NONE_MADE),
     )
-    # A subquery, not a join: for a join PostgreSQL reads every attempt that was ever made.
-    kinds = ArraySubquery(Attempt.objects.filter(operation=OuterRef("pk")).order_by().values("kind"))
-    calls: Counter[str] = Counter()
-    for made, times in intents.order_by().values_list(kinds).annotate(Count("pk")):
-        calls.update(made * times)
+    # An array, not a join: for a join PostgreSQL reads every attempt that was ever made.
+    attempts = Attempt.objects.filter(one_of("operation", ArraySubquery(intents.order_by().values("pk"))))
+    calls = attempts.aggregate(
+        writes=Count("pk", filter=Q(kind__in=WRITES)), lookups=Count("pk", filter=Q(kind=AttemptKind.LOOKUP))
+    )
     # A lookup's receipt does not say which of two writes made the request, so both stay unresolved.
     writes = Attempt.objects.filter(operation=OuterRef("operation"), kind__in=WRITES).exclude(pk=OuterRef("pk"))
     sibling = writes.filter(outcome__in=[Outcome.RECEIPT, Outcome.TOKEN, Outcome.UNKNOWN])
@@ -54,8 +67,8 @@ def _accounting(period: Period) -> list[Row]:
     unanswered = Attempt.objects.filter(kind__in=WRITES, outcome=Outcome.UNKNOWN, operation__in=doubted)
     return [
         ("Intents", operations["intents"]),
-        ("Sends and replays", sum(calls[kind] for kind in WRITES)),
-        ("Lookups", calls[AttemptKind.LOOKUP]),
+        ("Sends and replays", calls["writes"]),
+        ("Lookups", calls["lookups"]),
         ("Requests known to exist", operations["known"]),
         ("Intents that may or may not have made a request", operations["doubtful"]),
         ("Attempts still unresolved after a sibling succeeded", unanswered.filter(Exists(sibling)).count()),
@@ -64,26 +77,30 @@ def _accounting(period: Period) -> list[Row]:
 
 def _time_to_outcome(period: Period) -> list[Row]:
     verified = period.operations.filter(VERIFIED).alias(took=F("settled_at") - F("created_at"))
-    return in_bands(verified, "took", TIMES, "Over a day")
+    counts = dict(verified.order_by().values_list(band("took", TIMES, LONGEST)).annotate(Count("pk")))
+    return [(name, counts.get(name, 0)) for name in (*TIMES, LONGEST)]
 
 
 def _duplicates(period: Period) -> Iterable[Row]:
     existing = period.operations.filter(EXISTS, action=Action.CREATE).alias(numbers=NUMBERS)
     # A confirmed operation has no successor.
-    suspects = existing.filter(Q(numbers__gt=1) | Q(phoned_at__isnull=False) | ~Q(state=State.CONFIRMED))
-    for operation in suspects.iterator():
+    suspects = list(existing.filter(Q(numbers__gt=1) | Q(phoned_at__isnull=False) | ~Q(state=State.CONFIRMED)))
+    level: Sequence[Operation] = suspects
+    while level:
+        prefetch_related_objects(level, "successors")
+        level = [successor for operation in level for successor in operation.successors.all()]
+    for operation in suspects:
         if len(requests := _requests_of(operation)) > 1:
             yield operation.reference, operation.created_at, operation.asset, ", ".join(requests)
 
 
-def _requests_of(operation: Operation | None) -> list[str]:
+def _requests_of(operation: Operation) -> list[str]:
     """What the service has for this operation, and for those that took its place."""
-    if operation is None:
-        return []
     found = [one for one in dict.fromkeys([operation.request_id, *operation.receipt_ids]) if one]
     if not found and operation.status.dispatch == Dispatch.RECEIVED:
         found.append("one with no number")
-    return found + ["one by phone"] * bool(operation.phoned_at) + _requests_of(operation.resubmission)
+    later = [request for successor in operation.successors.all() for request in _requests_of(successor)]
+    return found + ["one by phone"] * bool(operation.phoned_at) + later
 
 
 def _on_word(period: Period) -> Iterable[Row]:

@@ -2,11 +2,11 @@ import csv
 import io
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Case, QuerySet, Value, When
 from django.utils import timezone
 
 from recovery import queries
@@ -14,6 +14,7 @@ from recovery.authority.access import Access
 from recovery.models import Operation
 
 Row = Sequence[Any]
+T = TypeVar("T")
 ROWS_ON_PAGE = 12
 CHUNK = 2000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
@@ -26,6 +27,13 @@ class Period:
     start: datetime
     end: datetime
     most_rows: int | None = None
+    _read: dict[object, Any] = field(default_factory=dict)
+
+    def once(self, read: Callable[["Period"], T]) -> T:
+        """So that several tables of one page can share a query."""
+        if read not in self._read:
+            self._read[read] = read(self)
+        return self._read[read]
 
     @property
     def operations(self) -> QuerySet[Operation]:
@@ -75,8 +83,7 @@ def _cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS) else value
 
 
-def in_bands(rows: QuerySet[Any], length: str, limits: dict[str, timedelta], rest: str) -> list[Row]:
-    """Counts rows by a length of time, in one pass."""
-    below = {f"below{n}": Count("pk", filter=Q(**{f"{length}__lt": limit})) for n, limit in enumerate(limits.values())}
-    totals = [0, *rows.aggregate(**below, all=Count("pk")).values()]
-    return [(name, high - low) for name, (low, high) in zip([*limits, rest], itertools.pairwise(totals), strict=True)]
+def band(length: str, limits: dict[str, timedelta], rest: str) -> Case:
+    """Names the first limit that a length of time is under."""
+    under = [When(**{f"{length}__lt": limit}, then=Value(name)) for name, limit in limits.items()]
+    return Case(*under, default=Value(rest))

@@ -1,14 +1,15 @@
 """What is unsettled or held now, whenever it was submitted."""
 
+from collections import Counter
 from datetime import timedelta
+from typing import Any
 
-from django.db.models import Count, F, Q, QuerySet, Value
+from django.db.models import Count, F, Q, Value
 
 from recovery import queries
-from recovery.models import Operation
 from recovery.rules.states import Action
 from review import queue
-from review.reports.table import Period, Report, Row, in_bands
+from review.reports.table import Period, Report, Row, band
 
 AGES = {
     "Under 15 minutes": timedelta(minutes=15),
@@ -16,27 +17,44 @@ AGES = {
     "1 to 4 hours": timedelta(hours=4),
     "4 to 24 hours": timedelta(days=1),
 }
+OLDEST = "Over a day"
 
 
-def _unresolved(period: Period) -> QuerySet[Operation]:
-    return queries.unresolved(queries.reviewable(period.access)).order_by()
+def _groups(period: Period) -> list[dict[str, Any]]:
+    """One pass, for all four tables."""
+    unresolved = queue.with_owners(queries.unresolved(queries.reviewable(period.access)), period.access.organization)
+    grouped = unresolved.alias(waited=Value(period.now) - F("created_at")).values(
+        "action", "consequence", "owned_by", age=band("waited", AGES, OLDEST), held=~Q(held_reason="")
+    )
+    return list(grouped.annotate(n=Count("pk"), late=Count("pk", filter=Q(review_due_at__lte=period.now))).order_by())
+
+
+def _by(name: str, period: Period) -> list[tuple[str, int]]:
+    counts: Counter[str] = Counter()
+    for group in period.once(_groups):
+        counts[group[name]] += group["n"]
+    return _largest_first(counts)
+
+
+def _largest_first(counts: Counter[str]) -> list[tuple[str, int]]:
+    return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
 
 
 def _by_age(period: Period) -> list[Row]:
-    return in_bands(_unresolved(period).alias(age=Value(period.now) - F("created_at")), "age", AGES, "Over a day")
-
-
-def _by(field: str, period: Period) -> list[Row]:
-    counts = _unresolved(period).values_list(field).annotate(n=Count("pk")).order_by("-n", field)
-    return list(counts)
+    counts = dict(_by("age", period))
+    return [(name, counts.get(name, 0)) for name in (*AGES, OLDEST)]
 
 
 def _by_owner(period: Period) -> list[Row]:
-    organization = period.access.organization
-    cases = queue.with_owners(queries.cases(period.access), organization).values_list("owned_by")
-    counts = cases.annotate(n=Count("pk"), late=Count("pk", filter=Q(review_due_at__lte=period.now))).order_by("-n")
-    rows: list[Row] = [(owner or organization.duty_role, count, late) for owner, count, late in counts]
-    return [*rows, ("Automatic recovery", _unresolved(period).filter(held_reason="").count(), 0)]
+    counts, late, automatic = Counter[str](), Counter[str](), 0
+    for group in period.once(_groups):
+        if group["held"]:
+            owner = group["owned_by"] or period.access.organization.duty_role
+            counts[owner] += group["n"]
+            late[owner] += group["late"]
+        else:
+            automatic += group["n"]
+    return [*((owner, n, late[owner]) for owner, n in _largest_first(counts)), ("Automatic recovery", automatic, 0)]
 
 
 BY_AGE = Report("age", "By age", "Since it was submitted.", ("Age", "Operations"), _by_age, charted=True)

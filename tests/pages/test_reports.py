@@ -2,6 +2,8 @@ import csv
 import io
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from intake.models import Category
 from review import reports
@@ -81,6 +83,22 @@ def test_a_resubmission_after_a_wrong_finding_is_a_duplicate(desk, reviewer):
     desk.push_receipt(case)
     [row] = table(reviewer, "duplicates")
     assert set(row[3].split(", ")) == {stored.request_id for stored in desk.sandbox.requests()}
+
+
+def test_more_duplicates_take_no_more_queries(desk, reviewer):
+    def queries_after_another_duplicate():
+        case = desk.case()
+        desk.time.advance(60)
+        desk.decide(case, "not_created")
+        desk.run(desk.decide(case, "resubmit").resubmission)
+        desk.push_receipt(case)
+        reviewer.get("/review/reports/")  # it renews the session
+        with CaptureQueriesContext(connection) as captured:
+            reviewer.get("/review/reports/")
+        return len(captured)
+
+    first, _, third = (queries_after_another_duplicate() for _ in range(3))
+    assert (len(table(reviewer, "duplicates")), third) == (3, first)
 
 
 def test_an_outcome_that_a_receipt_contradicts_is_not_verified(desk, reviewer):
