@@ -20,6 +20,7 @@ SETTINGS = settings(
     suppress_health_check=list(HealthCheck),
     report_multiple_bugs=False,
 )
+ALWAYS_REACHED = {"histories", "receipt", "connection_lost", "lease_expired", "not_found", "unknowable_proposed"}
 
 
 @pytest.mark.parametrize("row", ROWS)
@@ -28,4 +29,5 @@ def test_the_promises_hold_after_every_step(desk, provider, row):
     machine = machine_for(desk, provider, ROWS[row], reached)
     run_state_machine_as_test(seed(int(os.environ.get("MACHINE_SEED", 1)))(machine), settings=SETTINGS)
     print(dict(reached.most_common()))
-    assert reached["histories"]
+    replays = {"replayed"} if row in ("key", "bounded lookup", "versioned resource") else {"no_replay_contract"}
+    assert reached.keys() >= ALWAYS_REACHED | replays, "The histories have become too tame to prove much."
