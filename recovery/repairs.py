@@ -10,7 +10,7 @@ from recovery import clock, providers
 from recovery.errors import NotAllowedNow
 from recovery.models import Operation, RepairStatus
 from recovery.providers.calls import ProviderRequest, Unavailable
-from recovery.rules import repairs
+from recovery.rules import repairs, steps
 from recovery.rules.payload import clean_text
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, State
@@ -40,13 +40,9 @@ def present(operation: Operation, request_id: str) -> ProviderRequest:
         raise Unavailable("The service answered about another request.")
     if found.is_anothers(operation.id):
         raise Unavailable(ANOTHERS)
-    if not found.operation_id and _place(terms.url) != _place(operation.terms.url):
+    if not found.operation_id and steps.has_moved(operation.terms, terms):
         raise Unavailable(MOVED)
     return found
-
-
-def _place(url: str) -> str:
-    return url.partition("://")[2]
 
 
 def read(operation: Operation) -> RepairStatus:

@@ -79,12 +79,22 @@ def obstacle_to_correcting(request: Operation, *, but_for: Operation | None = No
     is_closed = RepairStatus.objects.filter(operation=request, is_closed=True).exists()
     if is_closed and not steps.has_versions(request.terms):  # an Open311 update would open it again
         return "The service has closed this request. Report the problem anew if it is still there."
+    if _could_reach_another(request):
+        return "The service's address has changed since this was sent. Phone the correction through."
     if request.cancel_requested and request.is_unsettled:
         return "Someone has asked to cancel this request. Wait for the outcome."
     corrections = request.steps.filter(action=Action.AMEND, state__in=UNSETTLED)
     if earlier := next((one for one in corrections if one != but_for), None):
         return f"The correction {earlier.reference} is not settled yet. Wait for it, or cancel it."
     return ""
+
+
+def _could_reach_another(request: Operation) -> bool:
+    """Open311's records do not say whose they are, so nothing can show that the number is still this request's."""
+    if steps.has_versions(request.terms) or request.nothing_created or not request.may_have_landed:
+        return False
+    now = request.provider.terms
+    return steps.offered(now, Action.AMEND) and steps.has_moved(request.terms, now)
 
 
 def _require_correctable(request: Operation, correction: Correction) -> None:

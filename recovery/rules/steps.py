@@ -38,6 +38,11 @@ def has_versions(terms: Terms) -> bool:
     return terms.protocol == "intake-v1"
 
 
+def has_moved(then: Terms, now: Terms) -> bool:
+    """At another address, a request number may be another request's. A change from http to https is no move."""
+    return then.url.partition("://")[2] != now.url.partition("://")[2]
+
+
 def terms_for(terms: Terms, action: Action) -> Terms:
     """What a provider promises says nothing of the mail server, so an e-mail is sent once."""
     return terms.model_copy(update={"offers": type(terms.offers)()}) if action == Action.EMAIL else terms

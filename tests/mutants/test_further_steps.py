@@ -19,20 +19,21 @@ from recovery.errors import (
     QuotaSpent,
     Stale,
 )
+from recovery.ledger.correcting import obstacle_to_correcting
 from recovery.ledger.stepping import can_send_again
 from recovery.models import Payload, RepairStatus
 from recovery.providers import files
-from recovery.rules import payload
+from recovery.rules import payload, steps
 from recovery.rules.outcomes import Outcome, Result
 from recovery.rules.reasons import Reason
 from tests.desk import FULL_CONTRACT, fresh, sandbox_terms
 from tests.mutants.intents import add, confirm, correct, email, holds_asset_lock, photo, with_token
 from tests.mutants.reading import history, refuses, since, stands
 from tests.mutants.replies import BUSY, LOST, REFUSED, absent, answer, confirmed, held, push, receipt, step_receipt
-from tests.providers.services import use_open311
+from tests.providers.services import open311_terms, use_open311
 from tests.steps import acts
 
-GUARDS = ["stepping", "following", "correcting", "withdrawing", "resolving", "batch"]
+GUARDS = ["stepping", "following", "correcting", "withdrawing", "resolving", "batch", "steps"]
 CHANGED = Result(Outcome.NOT_APPLIED, Reason.VERSION_CHANGED)
 
 
@@ -205,6 +206,32 @@ def test_an_open311_update_has_no_version_and_reopens_nothing(desk):
     RepairStatus.objects.create(operation=request), RepairStatus.objects.create(operation=closed, is_closed=True)
     stands(correct(desk, request, version=3), target_version=None, target="1")
     refuses(NotAllowedNow, "has closed", correct, desk, closed)
+
+
+def test_an_open311_number_is_not_written_to_at_another_address(desk):
+    def move(url, *, updates=True):
+        desk.use_terms(open311_terms(url, {"updates": updates}))
+
+    move("https://old.example.org/v2")
+    request, refused = confirmed(desk, "1"), answer(desk, desk.submit(), REFUSED)
+    unsent = desk.submit()
+    assert obstacle_to_correcting(fresh(request)) == ""
+    move("https://new.example.org/v2")
+    refuses(NotAllowedNow, "address has changed", correct, desk, request)
+    assert [obstacle_to_correcting(fresh(one)) for one in (refused, unsent)] == ["", ""]
+    move("https://new.example.org/v2", updates=False)
+    stands(correct(desk, request, as_note=True), held_reason="not_offered")
+
+
+def test_a_request_with_versions_can_be_corrected_at_another_address(desk):
+    request = confirmed(desk)
+    desk.use_terms(desk.provider.terms.model_copy(update={"url": "https://new.example.org"}))
+    stands(correct(desk, request), target="SR-1")
+
+
+@pytest.mark.parametrize(("url", "moved"), [("https://localhost/a", False), ("http://localhost/b", True)])
+def test_a_change_of_scheme_is_no_move(url, moved):
+    assert steps.has_moved(open311_terms("http://localhost/a"), open311_terms(url)) is moved
 
 
 def test_a_correction_is_approved_anew_for_a_changed_version(desk):
