@@ -28,9 +28,8 @@ def register(
             document=terms.model_dump(by_alias=True),  # defaults too, so that a later default changes nothing
         )
         provider.save(update_fields=["contract"])
-    Switches.objects.get_or_create(
-        provider=provider, organization=organization, defaults={"replay": not _is_disproved(provider)}
-    )
+    if not provider.switches.filter(organization=organization).exists():
+        _join(provider, organization)
     is_first = not categories and not organization.routes.filter(category="").exists()
     for category in [*categories, *([""] if default or is_first else [])]:
         Route.objects.update_or_create(organization=organization, category=category, defaults={"provider": provider})
@@ -46,6 +45,10 @@ def disprove(*, terms: Terms, proof: str) -> list[str]:
     return [provider.name for provider in providers]
 
 
-def _is_disproved(provider: Provider) -> bool:
+def _join(provider: Provider, organization: Organization) -> None:
     """An organization that joins later must not rely on a promise that the provider is known to break."""
-    return SwitchChange.objects.filter(switches__provider=provider, name="replay", on=False, actor=None).exists()
+    disproof = SwitchChange.objects.filter(switches__provider=provider, name="replay", on=False, actor=None).first()
+    switches = Switches.objects.create(provider=provider, organization=organization, replay=disproof is None)
+    if disproof:  # not its words, which can name another organization's request
+        reason = "The replay contract was disproved before this organization joined."
+        switches.changes.create(name="replay", on=False, reason=reason, created_at=disproof.created_at)

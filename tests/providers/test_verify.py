@@ -146,7 +146,9 @@ def test_an_organization_that_joins_a_disproved_provider_does_not_replay(desk, v
     ledger.set_switch(on=before, **switch)
     verify("--yes")
     ledger.set_switch(on=after, **switch)
-    assert not replays(Desk("latecomer", desk.sandbox, desk.time))
+    latecomer = Desk("latecomer", desk.sandbox, desk.time)
+    assert not replays(latecomer)
+    assert "disproved before" in latecomer.browser(latecomer.reviewer).get("/review/providers/").text
 
 
 def test_open311_passes_on_its_search_and_fails_on_any_claim_of_a_key(desk, verify):
