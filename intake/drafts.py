@@ -36,8 +36,7 @@ def save(*, access: Access, draft_id: uuid.UUID, report: Report, revision: int |
     values = report.values()
     if overlong := [name for name, value in values.items() if len(str(value)) > FIELD_LIMIT]:
         raise Invalid({name: f"A draft's {name} can have {FIELD_LIMIT:,} characters at most." for name in overlong})
-    agent = access.token.name if access.token and access.token.for_agent else ""
-    owner = {"organization": access.organization, "author": access.user, "agent": agent}
+    owner = {"organization": access.organization, "author": access.user, "agent": access.agent}
     found = hazards.hazards_in(access.organization, report.description)
     Draft.objects.get_or_create(pk=draft_id, defaults=owner | values | {"hazards": found})
     draft = locked(access, draft_id)

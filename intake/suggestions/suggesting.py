@@ -78,7 +78,7 @@ def suggest(
     run = Run.objects.create(
         organization=access.organization,
         user=access.user,
-        agent=access.token.name if access.token and access.token.for_agent else "",
+        agent=access.agent,
         draft=draft,
         text=text,
         position=list(position or ()),

@@ -77,6 +77,11 @@ class Access:
     def is_admin(self) -> bool:
         return self.user.is_superuser or bool(self.grants_as(Role.ADMIN))
 
+    @property
+    def agent(self) -> str:
+        """The name of the agent's token. Empty for a person or a plain program."""
+        return self.token.name if self.token and self.token.for_agent else ""
+
     def require_scope(self, scope: Scope) -> None:
         if self.token and scope not in self.token.scopes:
             raise Forbidden(f"This token lacks the scope “{scope}”.")

@@ -63,7 +63,7 @@ def _accounting(period: Period) -> list[Row]:
     # A lookup's receipt does not say which of two writes made the request, so both stay unresolved.
     writes = Attempt.objects.filter(operation=OuterRef("operation"), kind__in=WRITES).exclude(pk=OuterRef("pk"))
     sibling = writes.filter(outcome__in=[Outcome.RECEIPT, Outcome.TOKEN, Outcome.UNKNOWN])
-    doubted = intents.filter(EXISTS, unknown_at__isnull=False).order_by()  # no other is ever written twice
+    doubted = intents.filter(EXISTS, unknown_at__isnull=False).order_by()  # only these can have two writes out
     unanswered = Attempt.objects.filter(kind__in=WRITES, outcome=Outcome.UNKNOWN, operation__in=doubted)
     return [
         ("Intents", operations["intents"]),
