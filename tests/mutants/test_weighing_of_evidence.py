@@ -8,7 +8,7 @@ import pytest
 from recovery import ledger
 from recovery.authority.models import Role
 from recovery.errors import Forbidden, Invalid, NotAllowedNow, Stale
-from recovery.ledger import auditing, fencing
+from recovery.ledger import auditing, fencing, weighing
 from recovery.ledger.batch import locked
 from recovery.ledger.switching import disprove_replay
 from recovery.models import Outage, SwitchChange, UnmatchedReceipt
@@ -289,6 +289,7 @@ def test_a_steps_receipt_does_not_take_the_number_from_its_request(desk):
     [call] = desk.claim()
     ledger.record(desk.provider_id, [(call, step_receipt(step)), (stalled, receipt(request))])
     stands(push(desk, request, receipt(request)), held_reason="")
+    assert weighing._confirmed(desk.provider_id, ["SR-1"]) == [request]  # or the order of the rows would decide
 
 
 def test_a_confirmed_request_that_is_listed_as_another_organizations_is_a_conflict(desk):

@@ -17,16 +17,17 @@ HARMLESS = Path("scripts/proof/mutation/harmless.txt")  # the survivors that hav
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/mutate", description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, default=SOURCES, help="default: the rules and the ledger")
-    parser.add_argument("--seconds", type=float, default=0.5, help="of other files' tests for each mutant")
+    parser.add_argument("--seconds", type=float, default=0.5, help="of other files' tests for a harmless mutant")
     parser.add_argument("--tests", nargs="+", default=TESTS, metavar="PATH", help="in place of the usual ones")
     options = parser.parse_args()
     if strangers := [str(path) for path in options.files if path not in SOURCES]:
         parser.error(f"not a file of recovery/rules or recovery/ledger: {', '.join(strangers)}")
-    run = Mutating(SOURCES, options.files, options.seconds)
+    harmless = Counter(HARMLESS.read_text().strip().split("\n\n"))
+    run = Mutating(SOURCES, options.files, options.seconds, harmless)
     if status := pytest.main(["-qq", "--tb=line", "--assert=plain", "--disable-warnings", *options.tests], [run]):
         return status
     survivors = run.survivors(run.mutants)
-    new = Counter(mutant.description for mutant in survivors) - Counter(HARMLESS.read_text().strip().split("\n\n"))
+    new = Counter(mutant.description for mutant in survivors) - harmless
     print(*new.elements(), sep="\n\n")
     print(f"{len(run.mutants) - len(survivors)} of {len(run.mutants)} mutants were killed.")
     if new:

@@ -9,7 +9,7 @@ import json
 import signal
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +41,8 @@ class Kept(dict[str, Any]):
 
 
 class Mutating:
-    def __init__(self, sources: list[Path], chosen: list[Path], seconds: float) -> None:
-        self.sources, self.chosen, self.seconds = sources, chosen, seconds
+    def __init__(self, sources: list[Path], chosen: list[Path], seconds: float, harmless: Collection[str]) -> None:
+        self.sources, self.chosen, self.seconds, self.harmless = sources, chosen, seconds, harmless
         version = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
         self.traces = Kept(f"traces-{version}")  # by test: its processor time, and the lines that it runs
         self.verdicts = Kept("verdicts")  # by mutant: the test that killed it, and those that passed
@@ -104,7 +104,7 @@ class Mutating:
         with mutant.applied():
             for test in [test for test in self.tests_for(mutant) if test not in passed]:
                 spent = sum(self.traces.get(one, {}).get("seconds", 0) for one in passed)
-                if spent > self.seconds and not self.guards(test, mutant):
+                if spent > self.seconds and mutant.description in self.harmless and not self.guards(test, mutant):
                     continue
                 seconds = 2 + 3 * self.traces[test]["seconds"]
                 # A first time-out may be a slow import, and no kill.
