@@ -1,5 +1,9 @@
 """gunicorn's settings for `streetdesk web` and the demo."""
 
+from importlib import import_module
+
+from portal.garbage import collect_less
+
 wsgi_app = "portal.wsgi"
 worker_class = "gthread"
 threads = 8
@@ -14,3 +18,8 @@ logconfig_dict = {
     # No access log: an address can hold a caller's words or a password link.
     "loggers": {"gunicorn.error": {"level": "INFO"}, "gunicorn.access": {"level": "WARNING"}},
 }
+
+
+def post_worker_init(worker: object) -> None:
+    import_module("portal.urls")  # and so every page, which the first request would otherwise wait for
+    collect_less()

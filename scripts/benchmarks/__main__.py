@@ -2,6 +2,7 @@ import argparse
 import importlib
 import os
 
+from portal import gunicorn
 from scripts.benchmarks.rig import running
 
 # Each benchmark's purpose, its usual size, and what the size counts.
@@ -25,7 +26,9 @@ def main() -> None:
     options = parser.parse_args()
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f} at the start", flush=True)
     with running() as rig:  # Django is set up only now, so the benchmark cannot be imported sooner
-        importlib.import_module(f"scripts.benchmarks.{options.name}").run(rig, options.size)
+        benchmark = importlib.import_module(f"scripts.benchmarks.{options.name}")
+        gunicorn.post_worker_init(None)  # this process stands for the web server's
+        benchmark.run(rig, options.size)
 
 
 def _size(text: str) -> int:

@@ -6,6 +6,7 @@ import threading
 
 from dbos import DBOS
 
+from portal.garbage import collect_less
 from scripts.benchmarks import posting
 
 post = DBOS.step()(posting.post)
@@ -27,5 +28,6 @@ if __name__ == "__main__":
         polling_interval_sec=poll,
         on_conflict="always_update",
     )
+    collect_less()  # as ours does
     print("The worker is ready.")
     threading.Event().wait()
