@@ -1,8 +1,15 @@
 from datetime import datetime
 
+from django.db.models import DateTimeField, Func
+
 from recovery import prepared
 
+READING = Func(function="clock_timestamp", output_field=DateTimeField())
 
-def now() -> datetime:
-    """The database's time, so that hosts whose clocks differ still agree on every lease and deadline."""
-    return prepared.execute("SELECT clock_timestamp()")[0][0]
+
+def now(reading: datetime | None = None) -> datetime:
+    """The database's time, so that hosts whose clocks differ still agree on every lease and deadline.
+
+    A query that has just taken a READING saves the round trip.
+    """
+    return reading or prepared.execute("SELECT clock_timestamp()")[0][0]

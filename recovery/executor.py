@@ -62,6 +62,8 @@ class _Loop:
                 if not (claimed.more or self.running) and self.retire():
                     return
                 finished = self.collect(wait=not claimed.more)
+                while claimed.full and self.running and not finished:  # a wake-up is of no use until a call ends
+                    finished = self.collect(wait=True)
 
     def record_and_claim(self, finished: list[Finished]) -> Claimed:
         """The two share a commit. If that fails, they go one by one, so that no result is lost to a bad claim."""

@@ -18,7 +18,8 @@ def register(
     *, terms: Terms, organization: Organization, categories: Sequence[str] = (), default: bool = False
 ) -> tuple[Contract, bool]:
     """Returns the contract and whether it is new. An organization's first provider becomes its default."""
-    provider = locks.lock_provider(Provider.objects.get_or_create(name=terms.name)[0].pk)
+    locks.lock_provider(Provider.objects.get_or_create(name=terms.name)[0].pk)
+    provider = Provider.objects.get(name=terms.name)
     contract = provider.contract
     is_new = contract is None or contract.terms != terms
     if contract is None or is_new:

@@ -69,8 +69,8 @@ class Clock:
         self.ahead = timedelta()
         self._real = clock.now
 
-    def now(self):
-        return self._real() + self.ahead
+    def now(self, reading=None):
+        return self._real(reading) + self.ahead
 
     def advance(self, seconds):
         self.ahead += timedelta(seconds=seconds)

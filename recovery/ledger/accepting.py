@@ -10,7 +10,7 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from recovery import clock, prepared, queries, wakeups
+from recovery import prepared, queries, wakeups
 from recovery.authority.access import Access
 from recovery.authority.models import Grant, Role, Scope, Token, Unit
 from recovery.errors import AlreadyReported, KeyReused, NotAllowedNow, QuotaSpent
@@ -46,8 +46,8 @@ def accept(*, access: Access, operation_id: uuid.UUID, intent: Intent) -> Operat
         reference = payload.reference(operation_id, next(collisions))
         try:
             with transaction.atomic():
-                locks.lock_asset(access.organization.pk, intent.asset)
-                return _accept(access, operation_id, reference, intent)
+                now = locks.lock_asset(access.organization.pk, intent.asset)
+                return _accept(access, operation_id, reference, intent, now)
         except IntegrityError:
             # Either the same key came at once for another asset, or the reference is another operation's.
             if known := accepted_before(operation_id, intent.sha256):
@@ -74,8 +74,8 @@ def _survey(operation_id: Slot, organization_id: Slot, asset: Slot, category: Sl
     ]
 
 
-def _accept(access: Access, operation_id: uuid.UUID, reference: str, intent: Intent) -> Operation:
-    organization, now = access.organization, clock.now()
+def _accept(access: Access, operation_id: uuid.UUID, reference: str, intent: Intent, now: datetime) -> Operation:
+    organization = access.organization
     same_id, same_place, routes, ever_fenced = _survey(operation_id, organization.pk, intent.asset, intent.category)
     if same_id and (known := accepted_before(operation_id, intent.sha256)):
         return known

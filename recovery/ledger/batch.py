@@ -7,7 +7,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from functools import cached_property, partial
+from functools import partial
+from operator import attrgetter
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import models, transaction
@@ -157,33 +159,35 @@ class Entry:
 
 
 class Batch:
-    def __init__(self, provider: Provider) -> None:
-        self.provider = provider
+    def __init__(self, provider_id: int) -> None:
+        locks.lock_provider(provider_id)
         self.started = time.monotonic()  # read before `now`, so that a lease measured from it ends early, never late
-        self.now = clock.now()
+        [provider], switches = _provider_and_switches(provider_id)
+        self.provider: Provider = provider
+        self.switches: dict[int, Switches] = {one.organization_id: one for one in switches}
+        self.now = clock.now(provider.read_at)
         self.entries: dict[uuid.UUID, Entry] = {}
         self.changes = Changes()
         self._contracts = {provider.contract_id: provider.contract} if provider.contract else {}
         self._stored_breaker = (provider.breaker, provider.probe_attempt_id)
 
-    @cached_property
-    def switches(self) -> dict[int, Switches]:
-        return {switches.organization_id: switches for switches in _switches(self.provider.pk)}
-
     def operations(self) -> QuerySet[Operation]:
         return locking(self.provider.pk)
 
-    def enter(self, locked_operations: Iterable[Operation]) -> list[Entry]:
+    def enter(self, locked_operations: Iterable[Operation], attempts: list[Attempt] | None = None) -> list[Entry]:
+        """Their attempts are read here, unless the caller has them already."""
         operations = list(locked_operations)
         for operation in operations:  # shared, so that each contract is fetched and parsed once
             contract = self._contracts.get(operation.contract_id) or operation.contract
             operation.contract = self._contracts[contract.pk] = contract
-        attempts = defaultdict(list)
-        begun = [one.pk for one in operations if one.revision > 1]
-        for attempt in _attempts(begun) if begun else ():
-            attempts[attempt.operation_id].append(attempt)
+        if attempts is None:
+            begun = [one.pk for one in operations if one.revision > 1]
+            attempts = _attempts(begun) if begun else []
+        made_for = defaultdict(list)
+        for attempt in sorted(attempts, key=attrgetter("number")):
+            made_for[attempt.operation_id].append(attempt)
         # One that is here already may have unsaved changes, so it is never read over.
-        return [self.entries.setdefault(one.pk, Entry(self, one, attempts[one.pk])) for one in operations]
+        return [self.entries.setdefault(one.pk, Entry(self, one, made_for[one.pk])) for one in operations]
 
     def entry(self, operation_id: uuid.UUID) -> Entry:
         return self.entries.get(operation_id) or self.enter([self.operations().get(pk=operation_id)])[0]
@@ -239,9 +243,12 @@ def locking(provider_id: Id, *, skip_locked: bool = False) -> QuerySet[Operation
     )
 
 
-@prepared.Query
-def _switches(provider_id: Slot) -> QuerySet[Switches]:
-    return Switches.objects.filter(provider=provider_id)
+@prepared.Queries
+def _provider_and_switches(provider_id: Slot) -> list[QuerySet[Any]]:
+    return [
+        Provider.objects.filter(pk=provider_id).select_related("contract").annotate(read_at=clock.READING),
+        Switches.objects.filter(provider=provider_id),
+    ]
 
 
 @prepared.Query
@@ -252,7 +259,7 @@ def _attempts(operation_ids: Slot) -> QuerySet[Attempt]:
 @contextmanager
 def locked(provider_id: int, *, wake: bool = True) -> Iterator[Batch]:
     with transaction.atomic():
-        batch = Batch(locks.lock_provider(provider_id))
+        batch = Batch(provider_id)
         yield batch
         batch.save()
         if wake:

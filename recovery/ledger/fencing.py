@@ -87,7 +87,7 @@ def recognize(batch: Batch, entries: list[Entry]) -> None:
             receipt = replace(receipt, operation_id=str(operation.id), payload_sha256=operation.payload_sha256)
             entry.hold(Reason.SENT_BEFORE_RESTORE)
         result = Result(Outcome.RECEIPT, Reason.RECEIPT, (receipt,), body=bytes(record.body or b""))
-        weigh(entry, judge(operation, result, RequestIds(batch.provider, result.receipts)), source=Source.AUDIT)
+        weigh(entry, judge(operation, result, RequestIds.of(batch.provider, result.receipts)), source=Source.AUDIT)
 
 
 def recognize_now(operation: Operation) -> Operation:

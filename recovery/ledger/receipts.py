@@ -26,7 +26,7 @@ def take_receipt(*, provider: Provider, result: Result, source: Source) -> None:
         if entry is None:
             _queue_unmatched(batch, receipt, result.body, source)
             return
-        result = judge(entry.operation, result, RequestIds(batch.provider, result.receipts))
+        result = judge(entry.operation, result, RequestIds.of(batch.provider, result.receipts))
         if is_news(entry.operation, result):
             weigh(entry, result, source=source)
 

@@ -1,13 +1,14 @@
 """The last of a worker's three steps: keep what came back, and apply what it proves."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db.models import QuerySet
 
 from recovery import prepared
 from recovery.ledger.batch import Batch, locked, locking
-from recovery.ledger.weighing import RequestIds, judge, weigh
-from recovery.models import Attempt, Operation, Source
+from recovery.ledger.weighing import RequestIds, confirmed_as, judge, named_in, weigh
+from recovery.models import Attempt, Source
 from recovery.prepared import Slot, one_of
 from recovery.providers.calls import Call
 from recovery.rules.outcomes import Result
@@ -20,9 +21,10 @@ def record(provider_id: int, results: Sequence[tuple[Call, Result]]) -> None:
 
 
 def record_in(batch: Batch, results: Sequence[tuple[Call, Result]]) -> None:
-    operations = _operations(batch.provider.pk, [call.operation_id for call, _ in results])
-    entries = {entry.operation.pk: entry for entry in batch.enter(operations)}
-    request_ids = RequestIds(batch.provider, [receipt for _, result in results for receipt in result.receipts])
+    named = named_in(receipt for _, result in results for receipt in result.receipts)
+    operations, attempts, confirmed = _concerned(batch.provider.pk, [call.operation_id for call, _ in results], named)
+    entries = {entry.operation.pk: entry for entry in batch.enter(operations, attempts)}
+    request_ids = RequestIds(confirmed)
     for call, result in results:
         entry = entries[call.operation_id]
         entry.expire_lease()
@@ -39,6 +41,10 @@ def record_in(batch: Batch, results: Sequence[tuple[Call, Result]]) -> None:
         request_ids.note(entry.operation)
 
 
-@prepared.Query
-def _operations(provider_id: Slot, operation_ids: Slot) -> QuerySet[Operation]:
-    return locking(provider_id).filter(one_of("pk", operation_ids))
+@prepared.Queries
+def _concerned(provider_id: Slot, operation_ids: Slot, request_ids: Slot) -> list[QuerySet[Any]]:
+    return [
+        locking(provider_id).filter(one_of("pk", operation_ids)),
+        Attempt.objects.filter(one_of("operation", operation_ids)),
+        confirmed_as(provider_id, request_ids),
+    ]

@@ -19,18 +19,27 @@ from recovery.rules.reasons import Reason
 from recovery.rules.states import ENDED_UNCONFIRMED, Action, ConfirmedBy, State
 
 
-@prepared.Query
-def _confirmed(provider_id: Slot, request_ids: Slot) -> QuerySet[Operation]:
+def confirmed_as(provider_id: Slot, request_ids: Slot) -> QuerySet[Operation]:
     requests = Operation.objects.filter(provider=provider_id, action=Action.CREATE).exclude(request_id="")
-    return requests.filter(one_of("request_id", request_ids))
+    return requests.filter(one_of("request_id", request_ids)).only("request_id")
+
+
+_confirmed = prepared.Query(confirmed_as)
+
+
+def named_in(receipts: Iterable[Receipt]) -> list[str]:
+    return [receipt.request_id for receipt in receipts if receipt.request_id]
 
 
 class RequestIds:
     """Which operation each of some request ids confirms. Valid while the provider is locked."""
 
-    def __init__(self, provider: Provider, receipts: Iterable[Receipt]) -> None:
-        named = [receipt.request_id for receipt in receipts if receipt.request_id]
-        self._owners: dict[str | None, uuid.UUID] = {one.request_id: one.pk for one in _confirmed(provider.pk, named)}
+    def __init__(self, confirmed: Iterable[Operation]) -> None:
+        self._owners: dict[str | None, uuid.UUID] = {one.request_id: one.pk for one in confirmed}
+
+    @classmethod
+    def of(cls, provider: Provider, receipts: Iterable[Receipt]) -> "RequestIds":
+        return cls(_confirmed(provider.pk, named_in(receipts)))
 
     def taken_from(self, operation: Operation, request_id: str | None) -> bool:
         return self._owners.get(request_id, operation.pk) != operation.pk
@@ -60,7 +69,7 @@ def judge(operation: Operation, result: Result, request_ids: RequestIds) -> Resu
 
 def is_news(operation: Operation, result: Result) -> bool:
     """Whether a receipt or a conflict tells us anything new. A repeat must not reopen an acknowledged case."""
-    named = {receipt.request_id for receipt in result.receipts if receipt.request_id}
+    named = set(named_in(result.receipts))
     if result.outcome == Outcome.RECEIPT:
         return not operation.receipt_arrived or not named <= set(operation.receipt_ids)
     known = operation.evidence.filter(outcome=Outcome.CONFLICT, reason=result.reason)
@@ -96,8 +105,7 @@ def weigh(entry: Entry, result: Result, *, source: Source, attempt: Attempt | No
 def _take_receipts(entry: Entry, receipts: tuple[Receipt, ...]) -> Effect:
     operation = entry.operation
     operation.receipt_arrived, operation.snoozed_until, operation.unknowable_proposed_by = True, None, None
-    named = [receipt.request_id for receipt in receipts if receipt.request_id]
-    operation.receipt_ids = list(dict.fromkeys([*operation.receipt_ids, *named]))
+    operation.receipt_ids = list(dict.fromkeys([*operation.receipt_ids, *named_in(receipts)]))
     if operation.version is None:
         operation.version = next((receipt.version for receipt in receipts), None)
     if operation.standing_ids:

@@ -68,7 +68,7 @@ class Time:
     def __init__(self):
         self.moment = START
 
-    def now(self):
+    def now(self, reading=None):
         self.moment += TICK
         return self.moment - TICK
 

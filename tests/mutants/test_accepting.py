@@ -2,12 +2,14 @@
 
 import json
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 from django.db import IntegrityError, connections
 
 from intake import submitting
 from intake.models import Category
+from portal.database import connect_directly
 from recovery import ledger, registry
 from recovery.authority.models import Role, Scope
 from recovery.errors import AlreadyReported, Forbidden, KeyReused, NotAllowedNow, QuotaSpent
@@ -135,6 +137,15 @@ def test_a_lock_needs_a_transaction_and_a_provider(db, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(connections["default"], "in_atomic_block", False)
         refuses(RuntimeError, "outside a transaction", locks.lock_asset, 1, "LP-1")
+
+
+def test_the_assets_lock_tells_the_time_after_its_wait(db):
+    with connect_directly(autocommit=True) as other:
+        other.execute("SELECT pg_advisory_lock(1, hashtext('LP-1'))")
+        release = "SELECT clock_timestamp(), pg_advisory_unlock_all() FROM pg_sleep(0.1)"
+        with ThreadPoolExecutor() as pool:
+            released = pool.submit(lambda: other.execute(release).fetchone()[0])
+            assert locks.lock_asset(1, "LP-1") > released.result()
 
 
 def test_a_grant_for_one_category_covers_that_one_alone(desk):
