@@ -105,7 +105,7 @@ class Api(Streetdesk):
 
 
 class Dbos(Contender):
-    """The settings are the best that `scripts/benchmark tuning` finds."""
+    """`scripts/benchmark tuning` finds no settings that are clearly better."""
 
     name = "DBOS"
     unfinished = "SELECT FROM dbos.workflow_status WHERE status IN ('ENQUEUED', 'PENDING')"
