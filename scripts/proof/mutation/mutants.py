@@ -7,6 +7,7 @@ import hashlib
 import importlib
 import inspect
 import re
+import sys
 import tempfile
 import textwrap
 from collections import Counter
@@ -70,7 +71,10 @@ def _swap(wrapper: Any, function: Any, parts: dict[str, Any]) -> None:
         setattr(function, name, value)
     if hasattr(wrapper, "cache_clear"):
         wrapper.cache_clear()
-    getattr(wrapper, "__dict__", {}).pop("_compiled", None)  # a prepared query
+    if "QuerySet" in str(function.__annotations__.get("return")):  # it may be part of any prepared query
+        for module in [module for name, module in sys.modules.items() if name.startswith("recovery.ledger.")]:
+            for query in [one for one in vars(module).values() if type(one).__module__ == "recovery.prepared"]:
+                vars(query).pop("_compiled", None)
 
 
 @cache
@@ -85,7 +89,7 @@ def mutants_of(path: Path) -> Iterator[Mutant]:
     # mutmut passes over decorated functions, and most of the facts are properties.
     source = re.sub(r"(?m)^ *@.*$", "", path.read_text())
     # A prepared query's lines run only in the first test that needs it.
-    run_once, whole = re.findall(r"@prepared.*\ndef (\w+)", path.read_text()), range(source.count("\n") + 1)
+    run_once, whole = re.findall(r"(?m)^def (\w+).* -> .*QuerySet", source), range(source.count("\n") + 1)
     tree = ast.parse(source)
     module, mutations, *_ = create_mutations(str(path), source)
     repeats: Counter[str] = Counter()
