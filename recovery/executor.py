@@ -22,7 +22,7 @@ RECORD_PATIENCE = 30
 MOST_THREADS = 1000
 # How long a result waits for the other calls under way. Most of a transaction's cost is the same for one as for eight.
 LINGER = 0.015
-NOTHING = Claimed([], more=False)
+NOTHING = Claimed([], more=False, cap=MOST_THREADS)
 
 stopping = threading.Event()
 _lock = threading.Lock()
@@ -62,7 +62,7 @@ class _Loop:
                 if not (claimed.more or self.running) and self.retire():
                     return
                 finished = self.collect(wait=not claimed.more)
-                while claimed.full and self.running and not finished:  # a wake-up is of no use until a call ends
+                while self.running >= claimed.cap and not finished:  # a wake-up is of no use until one of them ends
                     finished = self.collect(wait=True)
 
     def record_and_claim(self, finished: list[Finished]) -> Claimed:

@@ -29,7 +29,7 @@ _IN_FLIGHT = "SELECT count(*) FROM recovery_attempt WHERE provider_id = %s AND s
 class Claimed:
     calls: list[Call]
     more: bool  # there may be further due work, and there is room for it
-    full: bool = False  # nothing more can be claimed until a call ends
+    cap: int  # on the calls in flight, of all workers together
 
 
 def claim(provider_id: int) -> Claimed:
@@ -48,18 +48,19 @@ def record_and_claim(provider_id: int, results: Sequence[tuple[Call, Result]]) -
 def _claim(batch: Batch) -> Claimed:
     provider_id = batch.provider.pk
     [(in_flight,)] = prepared.execute(_IN_FLIGHT, [provider_id, batch.now])
-    room = batch.provider.terms.budget.max_in_flight - in_flight
+    cap = batch.provider.terms.budget.max_in_flight
+    room = cap - in_flight
     wanted = min(room, BATCH_SIZE)
     fence = fencing.enforce(batch)
     if wanted <= 0 or fence.moved:
-        return Claimed([], more=False, full=room <= 0)
+        return Claimed([], more=False, cap=cap)
     stopped = queries.not_sending(batch.provider, batch.switches.values(), batch.now)
     entries = batch.enter(_due(provider_id, stopped, batch.now, wanted))
     if fence.ever_raised:
         fencing.recognize(batch, entries)
     permitted = _permitted(batch, entries)
     calls = [call for entry in entries if (call := _advance(entry, permitted=entry.operation.pk in permitted))]
-    return Claimed(calls, more=len(entries) == wanted and len(calls) < room, full=len(calls) == room)
+    return Claimed(calls, more=len(entries) == wanted and len(calls) < room, cap=cap)
 
 
 @prepared.Query

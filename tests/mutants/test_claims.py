@@ -93,10 +93,10 @@ def test_the_cap_is_kept_and_recovery_goes_first(desk, monkeypatch):
     desk.time.advance(15)
     monkeypatch.setattr(claiming, "BATCH_SIZE", 2)
     claims = [ledger.claim(desk.provider_id) for _ in range(3)]
-    assert [([call.operation_id for call in one.calls], one.more, one.full) for one in claims] == [
-        ([unknown.pk, waiting[0]], True, False),
-        ([waiting[1]], False, True),
-        ([], False, True),
+    assert [([call.operation_id for call in one.calls], one.more, one.cap) for one in claims] == [
+        ([unknown.pk, waiting[0]], True, 3),
+        ([waiting[1]], False, 3),
+        ([], False, 3),
     ]
 
 
@@ -111,7 +111,7 @@ def test_a_ledger_that_has_moved_claims_nothing(desk):
     operation = answer(desk, desk.submit(), LOST)
     desk.time.advance_to(operation.next_action_at)
     Home.objects.update(timeline="other")
-    assert asdict(ledger.claim(desk.provider_id)) == {"calls": [], "more": False, "full": False}
+    assert asdict(ledger.claim(desk.provider_id)) == {"calls": [], "more": False, "cap": 8}
 
 
 @pytest.mark.parametrize("by", ["claim", "record"])

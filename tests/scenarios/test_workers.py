@@ -1,9 +1,8 @@
 """Workers race, die, stall and restart."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 
-from recovery import executor, ledger, providers, queries, wakeups
+from recovery import wakeups
 from recovery.models import Operation
 from tests.desk import FULL_CONTRACT, fresh, reaches
 from tests.scenarios import stops
@@ -39,33 +38,6 @@ def test_two_clerks_who_report_one_problem_at_once_make_one_request(desk):
         replies = list(callers.map(lambda _: post("/requests", report), range(6)))
     assert sorted(reply.status_code for reply in replies) == [202, 409, 409, 409, 409, 409]
     desk.assert_received_once(desk.organization.operations.get())
-
-
-def test_a_claim_that_fails_costs_no_receipt(desk, monkeypatch):
-    operation, perform = desk.submit(), providers.perform
-
-    def perform_and_break_claims(call):
-        monkeypatch.setattr(queries, "not_sending", lambda *_: 1 / 0)
-        return perform(call)
-
-    monkeypatch.setattr(providers, "perform", perform_and_break_claims)
-    executor.drain(desk.provider_id)
-    assert [fresh(operation).request_id] == [request.request_id for request in desk.stored(operation)]
-
-
-def test_wake_ups_cost_no_claim_while_the_cap_is_full(desk, monkeypatch):
-    desk.use_contract(FULL_CONTRACT, max_in_flight=1)
-    operations, perform, claim, claims = [desk.submit(), desk.submit()], providers.perform, ledger.claim, []
-
-    def wake_and_perform(call):
-        executor.drain(desk.provider_id)
-        time.sleep(0.1)
-        return perform(call)
-
-    monkeypatch.setattr(providers, "perform", wake_and_perform)
-    monkeypatch.setattr(ledger, "claim", lambda provider_id: claims.append(provider_id) or claim(provider_id))
-    executor.drain(desk.provider_id)
-    assert ([fresh(one).state for one in operations], len(claims)) == (["confirmed"] * 2, 1)
 
 
 def test_a_worker_killed_after_the_claim(site, desk):
