@@ -40,7 +40,7 @@ def test_a_poll_is_answered_only_when_there_is_news(desk, clerk):
 
 @pytest.mark.parametrize(
     ("make", "quiet", "pace"),
-    [("settled", 20, 30), ("submit", 20, 3), ("case", 20, 3), ("submit", 100, 15), ("submit", 3600, 30)],
+    [("settled", 20, 30), ("submit", 20, 3), ("case", 20, 3), ("submit", 100, 20), ("submit", 3600, 30)],
 )
 def test_a_quiet_page_polls_slowly(desk, clerk, make, quiet, pace):
     page = status(clerk, getattr(desk, make)())
