@@ -25,7 +25,7 @@ addEventListener("pageshow", () => (sentAt = 0));
 // A polled part, marked data-live, rests while its tab is hidden or someone is selecting its text.
 document.addEventListener("htmx:beforeRequest", (event) => {
   const selection = getSelection();
-  const selecting = !selection.isCollapsed && event.target.contains(selection.anchorNode);
+  const selecting = !selection.isCollapsed && event.detail.target.contains(selection.anchorNode);
   if (event.target.matches("[data-live]") && (document.hidden || selecting)) event.preventDefault();
 });
 document.addEventListener("visibilitychange", () => {

@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.functional import SimpleLazyObject
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
+from django_htmx.http import retarget
 
 from intake import attributes, callbacks, drafts, speaking
 from intake.forms import PhoneForm
@@ -66,7 +67,7 @@ def status(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Htt
     now = clock.now()
     version, pace = polling.poll(access, operation_id, now)
     if pages.has_seen(request, version):
-        return HttpResponse(status=204)
+        return _no_news(request, version, pace)
     operation = _operation(access, operation_id)
     context = {
         "operation": operation,
@@ -112,6 +113,13 @@ def phone(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Http
     alike = earlier_reports(access.organization, asset=operation.asset, category=operation.category, now=clock.now())
     context = {"operation": operation, "form": form, "later": alike.filter(created_at__gt=operation.created_at).first()}
     return render(request, "intake/phone.html", context | _report(access, operation))
+
+
+def _no_news(request: HttpRequest, version: str, pace: int) -> HttpResponse:
+    """A new pace replaces the poll alone. Drawing the whole status costs several times as much."""
+    if request.GET.get("pace") == str(pace):
+        return HttpResponse(status=204)
+    return retarget(render(request, "intake/status_poll.html", {"version": version, "pace": pace}), "#poll")
 
 
 def _operation(access: Access, operation_id: uuid.UUID) -> Operation:

@@ -4,8 +4,9 @@ import uuid
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
+from intake.steps.models import OpenCorrection
 from recovery import pages, prepared
 from recovery.authority.access import Access
 from recovery.models import Event, Operation
@@ -29,8 +30,13 @@ def poll(access: Access, operation_id: uuid.UUID, now: datetime) -> Poll:
     paces = PACE if any(one.is_unresolved for one in family) else RESOLVED_PACE
     pace = next((seconds for limit, seconds in paces.items() if quiet < limit), SLOWEST_PACE)
     revisions = [(row.pk, row.revision) for row in (*family, *access.grants)]
-    repairs = [(one.repair_read_at, one.repair_trouble) for one in family]
-    return Poll(pages.fingerprint(operation_id, revisions, repairs, pace), pace)
+    return Poll(pages.fingerprint(operation_id, revisions, [_other_news(one, now) for one in family]), pace)
+
+
+def _other_news(operation: Any, now: datetime) -> tuple[object, ...]:
+    """What the page shows that can change while the revision stays the same."""
+    is_overdue = operation.review_due_at and operation.review_due_at <= now
+    return operation.repair_read_at, operation.repair_trouble, operation.may_be_handed_back, is_overdue
 
 
 @prepared.Query
@@ -41,5 +47,6 @@ def _family(organization_id: Slot, operation_id: Slot) -> QuerySet[Any]:
         "changed_at": Subquery(latest),
         "repair_read_at": F("repair__read_at"),
         "repair_trouble": F("repair__trouble"),
+        "may_be_handed_back": Exists(OpenCorrection.objects.filter(operation=OuterRef("pk"))),
     }
-    return family.only("revision", "settled_at", "held_reason").annotate(**news).order_by("pk")
+    return family.only("revision", "settled_at", "held_reason", "review_due_at").annotate(**news).order_by("pk")

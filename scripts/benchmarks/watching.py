@@ -12,7 +12,7 @@ from scripts.benchmarks.contenders import Streetdesk
 from scripts.benchmarks.desk import signed_in
 from scripts.benchmarks.rig import Rig, cpu_seconds, require
 
-POLL = re.compile(r'id="status"[^>]*hx-get="([^"]+)" hx-trigger="every (\d+)s')
+POLL = re.compile(r'id="poll"[^>]*hx-get="([^"]+)" hx-trigger="every (\d+)s')
 # Pages poll less often as their request stays quiet, so the cost is told for each spell after the submits.
 SPELLS = (60, 90, 150)
 

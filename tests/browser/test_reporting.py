@@ -149,3 +149,26 @@ def test_text_typed_into_a_draft_that_has_ended_is_kept_until_it_has_a_new_one(d
     page.get_by_role("button", name="Check before sending").click()
     expect(page.get_by_text("is now a new draft")).to_be_visible()
     assert (Draft.objects.get(state=Draft.OPEN).description, page.evaluate("localStorage.length")) == ("Later words", 0)
+
+
+def test_a_status_page_slows_down_in_place_and_still_hears_news(desk, visit):
+    operation = desk.submit()
+    page = visit(desk.staff, f"/requests/{operation.pk}/")
+    heading = page.locator("#state").element_handle()
+    desk.time.advance(20)
+    expect(page.locator("#poll")).to_have_attribute("hx-trigger", "every 3s, refresh")
+    assert heading.evaluate("heading => heading.isConnected")
+    desk.work()
+    expect(page.locator("#state")).to_contain_text("Received as")
+    expect(page.locator("#poll")).to_have_count(1)
+
+
+def test_a_status_page_rests_while_its_text_is_selected(desk, visit):
+    operation = desk.submit()
+    page = visit(desk.staff, f"/requests/{operation.pk}/")
+    page.get_by_role("heading", level=1).select_text()
+    is_held_back = """() => new Promise((done) =>
+        document.addEventListener("htmx:beforeRequest", (event) => done(event.defaultPrevented)))"""
+    assert page.evaluate(is_held_back)
+    page.evaluate("getSelection().removeAllRanges()")
+    assert not page.evaluate(is_held_back)

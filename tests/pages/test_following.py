@@ -4,6 +4,7 @@ import pytest
 
 from intake import speaking
 from intake.models import Caller, Draft
+from intake.steps import handing_back
 from recovery.authority.models import Role, Unit
 from recovery.errors import NotAllowedNow
 from tests.desk import FULL_CONTRACT, fresh
@@ -46,7 +47,29 @@ def test_a_quiet_page_polls_slowly(desk, clerk, make, quiet, pace):
     page = status(clerk, getattr(desk, make)())
     desk.time.advance(quiet)
     assert "every 1s" in page.text
-    assert f"every {pace}s" in poll(clerk, page).text
+    slower = poll(clerk, page)
+    assert (f"every {pace}s" in slower.text, slower["HX-Retarget"], words(slower)) == (True, "#poll", "")
+    assert poll(clerk, slower).status_code == 204
+
+
+def test_an_open_page_says_when_the_review_is_overdue(desk, clerk):
+    case = desk.case()
+    desk.time.advance((case.review_due_at - desk.time.now()).total_seconds() - 30)
+    page = status(clerk, case)
+    assert "A reviewer is due" in words(page)
+    desk.time.advance(60)
+    assert "A reviewer was due" in words(poll(clerk, page))
+
+
+def test_an_open_page_offers_a_correction_that_is_handed_back(desk, clerk):
+    request = desk.submit("invalid")
+    calls = desk.claim()
+    acts.correct(desk, request, description="It has fallen.")
+    desk.finish(calls)
+    page = status(clerk, request)
+    assert "Open the draft" not in words(page)
+    handing_back.hand_back_due()
+    assert "Open the draft" in words(poll(clerk, page))
 
 
 def test_a_poll_is_refused_to_whoever_may_no_longer_see_the_request(desk, clerk):
