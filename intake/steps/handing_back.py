@@ -5,20 +5,29 @@ import uuid
 
 from django.db import transaction
 
+from intake import drafts
 from intake.models import Caller, Draft
 from intake.steps import flags, lineage, photos
 from intake.steps.models import OpenCorrection
 from intake.steps.thawing import thawed
+from recovery.authority.access import Access
 from recovery.models import Operation
 from recovery.rules import payload
 from recovery.rules.reasons import Reason
-from recovery.rules.states import State
+from recovery.rules.states import Action, State
 
 log = logging.getLogger(__name__)
 
 
 def draft_id(correction: Operation) -> uuid.UUID:
     return payload.step_id(correction.id, "draft")
+
+
+def open_draft(step: Operation, access: Access) -> Draft | None:
+    """Where this step was handed back to this person, and they have not finished with it."""
+    if step.action != Action.AMEND or step.failed_check != Reason.NOTHING_CREATED:
+        return None
+    return drafts.mine(access).filter(pk=draft_id(step), state=Draft.OPEN).first()
 
 
 def hand_back_due() -> None:

@@ -1,12 +1,12 @@
-"""How often a status page asks for news, and whether there is any. Most polls end here, so it takes one query."""
+"""How often a status page asks for news, and whether there is any. Most polls end here, after one query."""
 
 import uuid
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
-from intake.steps.models import OpenCorrection
+from intake.steps import handing_back
 from recovery import pages, prepared
 from recovery.authority.access import Access
 from recovery.models import Event, Operation
@@ -30,13 +30,15 @@ def poll(access: Access, operation_id: uuid.UUID, now: datetime) -> Poll:
     paces = PACE if any(one.is_unresolved for one in family) else RESOLVED_PACE
     pace = next((seconds for limit, seconds in paces.items() if quiet < limit), SLOWEST_PACE)
     revisions = [(row.pk, row.revision) for row in (*family, *access.grants)]
-    return Poll(pages.fingerprint(operation_id, revisions, [_other_news(one, now) for one in family]), pace)
+    other_news = [_other_news(one, access, now) for one in family]
+    return Poll(pages.fingerprint(operation_id, revisions, other_news), pace)
 
 
-def _other_news(operation: Any, now: datetime) -> tuple[object, ...]:
+def _other_news(operation: Any, access: Access, now: datetime) -> tuple[object, ...]:
     """What the page shows that can change while the revision stays the same."""
     is_overdue = operation.review_due_at and operation.review_due_at <= now
-    return operation.repair_read_at, operation.repair_trouble, operation.may_be_handed_back, is_overdue
+    has_draft = bool(handing_back.open_draft(operation, access))
+    return operation.repair_read_at, operation.repair_trouble, is_overdue, has_draft, bool(operation.surfaced_original)
 
 
 @prepared.Query
@@ -47,6 +49,6 @@ def _family(organization_id: Slot, operation_id: Slot) -> QuerySet[Any]:
         "changed_at": Subquery(latest),
         "repair_read_at": F("repair__read_at"),
         "repair_trouble": F("repair__trouble"),
-        "may_be_handed_back": Exists(OpenCorrection.objects.filter(operation=OuterRef("pk"))),
     }
-    return family.only("revision", "settled_at", "held_reason", "review_due_at").annotate(**news).order_by("pk")
+    columns = ("revision", "settled_at", "held_reason", "review_due_at", "action", "failed_check", "original")
+    return family.only(*columns).annotate(**news).order_by("pk")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from intake import speaking
+from intake import drafts, speaking
 from intake.models import Caller, Draft
 from intake.steps import handing_back
 from recovery.authority.models import Role, Unit
@@ -61,7 +61,7 @@ def test_an_open_page_says_when_the_review_is_overdue(desk, clerk):
     assert "A reviewer was due" in words(poll(clerk, page))
 
 
-def test_an_open_page_offers_a_correction_that_is_handed_back(desk, clerk):
+def test_an_open_page_offers_a_correction_that_is_handed_back_until_it_is_dealt_with(desk, clerk):
     request = desk.submit("invalid")
     calls = desk.claim()
     acts.correct(desk, request, description="It has fallen.")
@@ -69,7 +69,21 @@ def test_an_open_page_offers_a_correction_that_is_handed_back(desk, clerk):
     page = status(clerk, request)
     assert "Open the draft" not in words(page)
     handing_back.hand_back_due()
-    assert "Open the draft" in words(poll(clerk, page))
+    page = poll(clerk, page)
+    assert "Open the draft" in words(page)
+    drafts.discard(access=desk.access(desk.staff), draft_id=Draft.objects.get(state=Draft.OPEN).pk)
+    page = poll(clerk, page)
+    assert (request.reference in words(page), "Open the draft" in words(page)) == (True, False)
+
+
+def test_an_open_page_stops_offering_the_phone_when_the_original_turns_up(desk, clerk):
+    original = desk.decide(desk.case(), "not_created")
+    again = desk.decide(original, "resubmit").resubmission
+    page = status(clerk, again)
+    assert "Phone it through" in words(page)
+    desk.push_receipt(original)
+    page = poll(clerk, page)
+    assert (again.reference in words(page), "Phone it through" in words(page)) == (True, False)
 
 
 def test_a_poll_is_refused_to_whoever_may_no_longer_see_the_request(desk, clerk):

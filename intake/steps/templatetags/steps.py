@@ -5,7 +5,7 @@ from typing import Any
 
 from django import template
 
-from intake import attributes, drafts
+from intake import attributes
 from intake.models import Draft
 from intake.steps import handing_back, images, photos
 from intake.steps.models import Photo
@@ -61,7 +61,7 @@ def further_steps(operation: Operation, access: Access) -> dict[str, Any]:
         Row(
             step=step,
             photo=kept.pop(step.content.get("file", {}).get("name"), None),
-            draft=_handed_back(step, access),
+            draft=handing_back.open_draft(step, access),
             can_cancel=may_act and step.action != Action.WITHDRAW and step.is_unsettled and not step.may_have_landed,
             can_send_again=may_act and can_send_again(step, operation),
         )
@@ -76,9 +76,3 @@ def further_steps(operation: Operation, access: Access) -> dict[str, Any]:
         "repair": RepairStatus.objects.filter(operation=operation).first(),
         "by_hand": operation.events.filter(reason=Reason.WITHDRAWN_BY_HAND).last(),
     }
-
-
-def _handed_back(step: Operation, access: Access) -> Draft | None:
-    if step.action != Action.AMEND or step.failed_check != Reason.NOTHING_CREATED:
-        return None
-    return drafts.mine(access).filter(pk=handing_back.draft_id(step), state=Draft.OPEN).first()
