@@ -242,9 +242,10 @@ def test_a_pause_lets_one_probe_through_until_a_receipt_ends_it(desk):
     assert (desk.provider.probe_attempt_id, desk.provider.failed_probes) == (None, 1)
     desk.time.advance(4)
     [probe] = desk.claim()
-    assert len(ledger.record_and_claim(desk.provider_id, [(probe, receipt(waiting[1]))]).calls) == 1
+    [probed] = [one for one in waiting[1:] if one.id == probe.operation_id]  # both fell due at once, so either
+    assert len(ledger.record_and_claim(desk.provider_id, [(probe, receipt(probed))]).calls) == 1
     assert (desk.provider.probe_at, desk.provider.probe_attempt_id) == (None, None)
-    assert Outage.objects.get().ended_at == fresh(waiting[1]).settled_at
+    assert Outage.objects.get().ended_at == fresh(probed).settled_at
 
 
 def test_only_a_write_counts_against_the_provider_and_forbidden_pauses_at_once(desk):
