@@ -1,7 +1,7 @@
 from django.contrib import admin
 
 from intake.models import Asset, Category
-from recovery.authority.scoping import BY_ORGANIZATION, ScopedAdmin
+from recovery.authority.admin_scope import BY_ORGANIZATION, ScopedAdmin
 
 
 @admin.register(Category)

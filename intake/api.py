@@ -10,14 +10,16 @@ from ninja import Header, Query, Router, Status
 from ninja.errors import HttpError
 from pydantic import BaseModel, StrictBool
 
-from intake import catalogue, drafts, submitting
-from intake.attributes import Attribute
+from intake.catalogue import catalogue
+from intake.catalogue.attributes import Attribute
+from intake.drafts import drafts, submission
+from intake.drafts.validation import Report
 from intake.models import Draft
-from intake.reports import Report
-from recovery import ledger, queries, schemas
+from recovery import ledger, queries
 from recovery.authority.models import Scope
 from recovery.rules.states import State
-from recovery.schemas import ApiRequest, OperationDetail, OperationOut, OperationPage, Paging, Row
+from recovery.web import schemas
+from recovery.web.schemas import ApiRequest, OperationDetail, OperationOut, OperationPage, Paging, Row
 
 router = Router()
 KEY_LIMIT = 255
@@ -99,7 +101,7 @@ def list_assets(request: ApiRequest, paging: Query[Paging], search: str = "") ->
 
 @router.post("/requests", response={202: OperationOut})
 def submit_request(request: ApiRequest, body: RequestIn, key: Key = "") -> Any:
-    operation = submitting.submit_with_key(
+    operation = submission.submit_with_key(
         access=request.auth, key=idempotency_key(key), report=body, separate_problem=body.separate_problem
     )
     return Status(202, schemas.summary(operation))

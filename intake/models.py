@@ -29,7 +29,7 @@ class Category(models.Model):
         default=Consequence.MEDIUM.value,
         help_text="How much harm a lost or doubled request does. Reviewers' reports are grouped by it.",
     )
-    attributes = models.JSONField(default=list, blank=True, editable=False)  # see intake.attributes
+    attributes = models.JSONField(default=list, blank=True, editable=False)  # see intake.catalogue.attributes
     service_type = models.CharField(max_length=10, blank=True, editable=False)  # Open311: realtime, batch or blackbox
     synced_from = models.CharField(max_length=50, blank=True, editable=False)  # the provider that lists it
     is_dropped = models.BooleanField(default=False, editable=False)  # a sync switched it off, so a sync may undo that

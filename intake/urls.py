@@ -1,16 +1,17 @@
 from django.urls import path
 
-from intake.views import checking, drafting, following
+from intake.requests import views
+from intake.views import check_page, draft_page
 
 urlpatterns = [
-    path("", drafting.home, name="home"),
-    path("drafts/<uuid:draft_id>/", drafting.edit, name="draft"),
-    path("drafts/<uuid:draft_id>/autosave/", drafting.autosave, name="autosave"),
-    path("drafts/<uuid:draft_id>/discard/", drafting.discard, name="discard"),
-    path("drafts/<uuid:draft_id>/check/", checking.check, name="check"),
-    path("drafts/<uuid:draft_id>/add-to/<uuid:operation_id>/", checking.add_caller, name="add-caller"),
-    path("requests/", following.index, name="requests"),
-    path("requests/<uuid:operation_id>/", following.status, name="status"),
-    path("requests/<uuid:operation_id>/cancel/", following.cancel, name="cancel"),
-    path("requests/<uuid:operation_id>/phone/", following.phone, name="phone"),
+    path("", draft_page.home, name="home"),
+    path("drafts/<uuid:draft_id>/", draft_page.edit, name="draft"),
+    path("drafts/<uuid:draft_id>/autosave/", draft_page.autosave, name="autosave"),
+    path("drafts/<uuid:draft_id>/discard/", draft_page.discard, name="discard"),
+    path("drafts/<uuid:draft_id>/check/", check_page.check, name="check"),
+    path("drafts/<uuid:draft_id>/add-to/<uuid:operation_id>/", check_page.add_caller, name="add-caller"),
+    path("requests/", views.index, name="requests"),
+    path("requests/<uuid:operation_id>/", views.status, name="status"),
+    path("requests/<uuid:operation_id>/cancel/", views.cancel, name="cancel"),
+    path("requests/<uuid:operation_id>/phone/", views.phone, name="phone"),
 ]

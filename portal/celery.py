@@ -3,7 +3,7 @@ import os
 from celery import Celery
 from celery.signals import worker_init
 
-from portal.garbage import collect_less
+from portal.processes import collect_less
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")  # Django's checks load every page, which a worker never serves

@@ -3,25 +3,20 @@
 import os
 import signal
 import sys
+from importlib import import_module
 
 from portal.local import LocalError
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
-    arguments = sys.argv[1:] or ["help"]
+    arguments = ["demo", "--help"] if sys.argv[1:3] == ["help", "demo"] else sys.argv[1:] or ["help"]
     try:
-        # These take a while to load, and Ctrl-C meanwhile should not print a traceback.
-        from portal.local import commands, demo
-
-        if arguments[:2] == ["help", "demo"]:
-            demo.main(["--help"])
-        elif arguments[0] == "demo":
-            demo.main(arguments[1:])
-        elif arguments[0] in ("help", "version", "--version") or {"-h", "--help"} & set(arguments):
-            commands.explain(arguments)
+        # Either takes a while to load, and Ctrl-C meanwhile should not print a traceback.
+        if arguments[0] == "demo":
+            import_module("portal.demo.stack").main(arguments[1:])
         else:
-            commands.run(arguments)
+            import_module("portal.local.commands").main(arguments)
     except LocalError as error:
         sys.exit(f"streetdesk: {error}")
     except KeyboardInterrupt:

@@ -7,7 +7,7 @@ from django.utils.functional import SimpleLazyObject
 
 from recovery import queries
 from recovery.authority import web
-from recovery.restore import standing
+from recovery.ledger import fence_status
 
 
 class Link(NamedTuple):
@@ -27,7 +27,7 @@ def frame(request: HttpRequest) -> dict[str, Any]:
         "organizations": SimpleLazyObject(lambda: web.organizations(request)),
         "navigation": SimpleLazyObject(lambda: _navigation(request)),
         "stoppages": SimpleLazyObject(stoppages),
-        "fenced": lambda: web.find_access(request) is not None and standing.is_fenced(),
+        "fenced": lambda: web.find_access(request) is not None and fence_status.is_fenced(),
     }
 
 

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from portal.garbage import collect_less
+from portal.processes import collect_less
 
 wsgi_app = "portal.wsgi"
 worker_class = "gthread"

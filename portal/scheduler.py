@@ -9,14 +9,15 @@ import redis
 from django.conf import settings
 from django.db import connection
 
+from intake.assistant import jobs
 from intake.imports.jobs import discard_old_uploads, start_imports
-from intake.steps.handing_back import hand_back_due
-from intake.suggestions import jobs
+from intake.steps.returned_drafts import hand_back_due
 from portal.accounts.housekeeping import tidy_accounts
 from portal.retention.periods import apply_retention
-from recovery import queries, repairs, wakeups
-from recovery.heartbeats import pulse
-from recovery.restore import comparing
+from recovery import queries, repairs
+from recovery.ledger import wakeups
+from recovery.restore import comparisons
+from recovery.worker import heartbeats
 from review import alerts
 from review.audit import runs as audits
 
@@ -29,7 +30,7 @@ MOST_WAKE_UPS = 1000
 def sweep() -> None:
     for provider_id in queries.providers_with_due_work():
         wakeups.publish("recovery.drain", provider_id)
-    pulse.swept()
+    heartbeats.swept()
 
 
 def trim_wake_ups() -> None:
@@ -41,7 +42,7 @@ def trim_wake_ups() -> None:
 JOBS: dict[Callable[[], object], float] = {
     sweep: 0.4,
     start_imports: 1,
-    comparing.watch: 2,
+    comparisons.watch: 2,
     hand_back_due: 2,
     audits.run_due: 2,
     jobs.keep_learning: 10,

@@ -228,13 +228,13 @@ INSTALLED_APPS = [
     "intake",
     "intake.imports",
     "intake.steps",
-    "intake.suggestions",
+    "intake.assistant",
     "review",
     "review.audit",
     "review.withdrawals",
     "recovery",
     "recovery.authority",
-    "recovery.heartbeats",
+    "recovery.worker",
     "recovery.restore",
 ]
 MIDDLEWARE = [

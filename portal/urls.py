@@ -4,7 +4,7 @@ from django.views.generic import RedirectView
 
 from portal.api import api
 from portal.monitoring import views as monitoring
-from recovery import hooks
+from recovery.web import hooks
 
 urlpatterns = [
     path("", include("intake.urls")),

@@ -1,11 +1,7 @@
-from typing import Any
-
 from django.contrib import admin
-from django.db.models import ForeignKey
-from django.http import HttpRequest
 
-from recovery.authority.scoping import BY_ORGANIZATION, ReadOnlyAdmin, ScopedAdmin, managed_organizations
-from recovery.models import Operation, Provider, Route
+from recovery.authority.admin_scope import BY_ORGANIZATION, ReadOnlyAdmin
+from recovery.models import Operation
 
 
 @admin.register(Operation)
@@ -18,14 +14,3 @@ class OperationAdmin(ReadOnlyAdmin):
     search_fields = ["=reference", "=request_id"]
     ordering = ["-created_at"]
     show_full_result_count = False
-
-
-@admin.register(Route)
-class RouteAdmin(ScopedAdmin):
-    list_display = ["organization", "category", "provider"]
-    list_filter = [BY_ORGANIZATION]
-
-    def formfield_for_foreignkey(self, db_field: "ForeignKey[Any, Any]", request: HttpRequest, **kwargs: Any) -> Any:
-        if db_field.name == "provider":
-            kwargs["queryset"] = Provider.objects.filter(organizations__in=managed_organizations(request)).distinct()
-        return super().formfield_for_foreignkey(db_field, request, **kwargs)

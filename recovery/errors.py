@@ -1,9 +1,6 @@
 """Refusals that a person or a program can act on. Pages and the API show their message as it is."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from recovery.models import Operation
+from typing import Any
 
 
 class Refusal(Exception):
@@ -56,6 +53,6 @@ class NoWithdrawals(Refusal):
 class AlreadyReported(Refusal):
     code = "already-reported"
 
-    def __init__(self, earlier: "Operation") -> None:
+    def __init__(self, earlier: Any) -> None:  # an Operation, which is a layer above this
         super().__init__(f"This was already reported, as {earlier.reference}.")
         self.earlier = earlier

@@ -8,7 +8,7 @@ from django.db.models import Q
 from recovery.authority.models import Organization
 from recovery.ledger import locks
 from recovery.ledger.batch import locked
-from recovery.ledger.switching import disprove_replay
+from recovery.ledger.switches import disprove_replay
 from recovery.models import Contract, Provider, Route, SwitchChange, Switches
 from recovery.rules.contract import Terms
 

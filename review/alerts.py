@@ -18,13 +18,14 @@ from django.template.loader import render_to_string
 from recovery import clock, queries
 from recovery.authority.access import holders
 from recovery.authority.models import Organization, Role
-from recovery.heartbeats import pulse
-from recovery.heartbeats.models import Kind
 from recovery.models import Event, Outage
 from recovery.providers.mail import is_set_up as has_mail_server
-from review import casework, providers
-from review.decisions import CLOSING
+from recovery.worker import heartbeats
+from recovery.worker.models import Kind
+from review.cases import casework
+from review.cases.decisions import CLOSING
 from review.models import Alert
+from review.providers import overview
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +43,7 @@ def send_due() -> None:
     now = clock.now()
     # Only a running sweep asks workers for a heartbeat, so their silence says nothing just after a start.
     listened = timedelta(seconds=time.monotonic() - _started)
-    silence = pulse.silence(Kind.WORKER)
+    silence = heartbeats.silence(Kind.WORKER)
     for organization in Organization.objects.all():
         alerts = Alerts(organization, now)
         alerts.outages()
@@ -74,7 +75,7 @@ class Alerts:
 
     def turned_away(self) -> None:
         """A provider that is unreachable or busy leaves nothing in doubt, so the breaker records no outage."""
-        tried = providers.turned_away(self.organization).filter(claimed_at__lte=self.now - PATIENCE)
+        tried = overview.turned_away(self.organization).filter(claimed_at__lte=self.now - PATIENCE)
         stuck = set(tried.order_by().values_list("provider__name", flat=True).distinct())
         self.organization.alerts.filter(kind="stuck", cleared_at=None).exclude(subject__in=stuck).update(
             cleared_at=self.now

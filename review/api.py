@@ -8,11 +8,12 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Status
 from pydantic import BaseModel, ConfigDict, StrictBool
 
-from recovery import ledger, queries, schemas
+from recovery import ledger, queries
 from recovery.models import Operation
-from recovery.rules.decisions import Decision
-from recovery.schemas import ApiRequest, OperationOut, OperationPage, Paging, Row
-from review import decisions
+from recovery.rules.review_options import Decision
+from recovery.web import schemas
+from recovery.web.schemas import ApiRequest, OperationOut, OperationPage, Paging, Row
+from review.cases import decisions
 
 router = Router()
 

@@ -1,6 +1,11 @@
 from django.urls import path
 
-from review.views import case, providers, queue, recheck, reports, unmatched, versions
+from review.cases import versions
+from review.cases import views as case
+from review.providers import views as providers
+from review.queue import recheck_views, unmatched_views
+from review.queue import views as queue
+from review.reports import views as reports
 
 app_name = "review"
 urlpatterns = [
@@ -13,9 +18,9 @@ urlpatterns = [
     path("cases/<uuid:operation_id>/evidence/<uuid:evidence_id>/", case.raw_evidence, name="evidence"),
     path("cases/<uuid:operation_id>/versions/", versions.approve_version, name="approve-version"),
     path("rechecks/", queue.check_again, name="check-again"),
-    path("rechecks/<uuid:recheck_id>/", recheck.show, name="recheck"),
-    path("unmatched/", unmatched.index, name="unmatched"),
-    path("unmatched/<int:receipt_id>/", unmatched.show, name="unmatched-receipt"),
+    path("rechecks/<uuid:recheck_id>/", recheck_views.show, name="recheck"),
+    path("unmatched/", unmatched_views.index, name="unmatched"),
+    path("unmatched/<int:receipt_id>/", unmatched_views.show, name="unmatched-receipt"),
     path("providers/", providers.index, name="providers"),
     path("providers/<slug:provider>/<slug:name>/", providers.switch, name="switch"),
     path("reports/", reports.show, name="reports"),

@@ -9,9 +9,9 @@ from django.db.backends.postgresql.operations import DatabaseOperations
 from recovery import clock
 from recovery.ledger import locks
 from sandbox import client
-from tests.desk import Desk
-from tests.servers import need
-from tests.stack import Stack
+from tests.support.desk import Desk
+from tests.support.servers import need
+from tests.support.stack import Stack
 
 
 @pytest.hookimpl(trylast=True)

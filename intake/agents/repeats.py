@@ -8,15 +8,15 @@ from datetime import timedelta
 
 from django.db.models import Q
 
-from intake import earlier
-from intake.agents import own
-from intake.assistant.distance import metres_from
-from intake.assistant.words import words
-from intake.reports import Checked
+from intake.agents import ownership
+from intake.assistant.engine.words import words
+from intake.drafts import earlier_reports
+from intake.drafts.validation import Checked
+from intake.places.positions import metres_from
 from recovery import clock
 from recovery.authority.access import Access
+from recovery.guard import reported
 from recovery.models import Operation
-from recovery.reported import reported
 
 # How long after a request is settled its agent may still be trying.
 STILL_TRYING = timedelta(hours=1)
@@ -25,13 +25,13 @@ APART_METRES = 100
 
 def repeated_by(access: Access, report: Checked) -> Operation | None:
     organization, now = access.organization, clock.now()
-    for likely in earlier.likely(organization, report, now):
+    for likely in earlier_reports.likely(organization, report, now):
         if likely.guarded or not (report.asset and likely.operation.asset):
             return likely.operation
     lately = reported(organization, now).filter(
         Q(settled_at=None) | Q(settled_at__gt=now - STILL_TRYING) | ~Q(held_reason=""),
         author=access.user,
-        draft__in=own.agents_drafts(access),
+        draft__in=ownership.agents_drafts(access),
     )
     return next((one for one in lately.select_related("payload") if _may_be_same(report, one)), None)
 

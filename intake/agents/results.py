@@ -4,9 +4,9 @@ import uuid
 
 from pydantic import BaseModel, Field
 
-from intake.attributes import Attribute
-from intake.suggestions.schemas import SuggestedAsset, SuggestedCategory
-from recovery.schemas import Row
+from intake.assistant.schemas import SuggestedAsset, SuggestedCategory
+from intake.catalogue.attributes import Attribute
+from recovery.web.schemas import Row
 
 
 class Assets(BaseModel):

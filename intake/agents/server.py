@@ -13,7 +13,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import ToolAnnotations
 from pydantic import AnyHttpUrl
 
-from intake.agents import calling, tools
+from intake.agents import calls, tools
 
 INSTRUCTIONS = """Reports faults in streets and street assets to a council's maintenance service.
 Draft, check the draft, then submit it once. Follow each result's `next_step`.
@@ -36,7 +36,7 @@ _TOOLS: dict[Callable[..., object], ToolAnnotations] = {
 
 class _Verifier:
     async def verify_token(self, token: str) -> AccessToken | None:
-        is_current = await asyncio.to_thread(calling.is_current, token)
+        is_current = await asyncio.to_thread(calls.is_current, token)
         return AccessToken(token=token, client_id="agent", scopes=[]) if is_current else None
 
 

@@ -6,12 +6,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from intake.agents import acting, describing, own, results
-from intake.agents.calling import agent
+from intake.agents import actions, descriptions, ownership, results
+from intake.agents.calls import agent
+from intake.assistant.asset_search import find_assets
+from intake.assistant.suggestions import offered_categories
+from intake.drafts.validation import ADDRESS_LIMIT, DESCRIPTION_LIMIT, Report
 from intake.models import Draft
-from intake.reports import ADDRESS_LIMIT, DESCRIPTION_LIMIT, Report, position_of
-from intake.suggestions.finding import find_assets
-from intake.suggestions.suggesting import offered_categories
+from intake.places.positions import position_of
 from recovery import clock, queries
 from recovery.authority.models import Scope
 from recovery.models import Operation
@@ -43,7 +44,7 @@ def list_categories() -> results.Categories:
         return results.Categories(
             categories=[results.CategoryChoice.model_validate(one) for one in offered_categories(access)],
             units=[results.UnitChoice.model_validate(one) for one in access.units()],
-            may_submit=describing.may_submit(access),
+            may_submit=descriptions.may_submit(access),
         )
 
 
@@ -73,8 +74,8 @@ def draft_request(
         attributes=attributes or {},
     )
     with agent() as access:
-        draft, suggestion = acting.write_draft(access=access, report=report, draft_id=draft_id)
-        status = dict(describing.status(access, draft))
+        draft, suggestion = actions.write_draft(access=access, report=report, draft_id=draft_id)
+        status = dict(descriptions.status(access, draft))
         return results.Drafted(**status, likely_categories=suggestion.categories, likely_assets=suggestion.assets)
 
 
@@ -87,25 +88,25 @@ def submit_draft(
     The request is sent in the background. Its state may stay unknown for a while, which is not a failure.
     """
     with agent() as access:
-        return describing.status(access, acting.submit(access=access, draft_id=draft_id, revision=revision))
+        return descriptions.status(access, actions.submit(access=access, draft_id=draft_id, revision=revision))
 
 
 def get_status(handle: Handle) -> results.Status:
     """Say where a draft or a request stands, and what to do next."""
     with agent() as access:
-        return describing.status(access, own.find(access, handle))
+        return descriptions.status(access, ownership.find(access, handle))
 
 
 def list_my_unresolved_requests() -> results.Unresolved:
     """List unfinished requests and drafts, those of earlier conversations too, and what was settled today."""
     with agent() as access:
-        operations = own.operations(access)
+        operations = ownership.operations(access)
         lists: list[Sequence[Operation | Draft]] = [
             list(queries.unresolved(operations)[: MOST_LISTED + 1]),
-            list(own.visible_drafts(access).filter(state=Draft.OPEN)[: MOST_LISTED + 1]),
+            list(ownership.visible_drafts(access).filter(state=Draft.OPEN)[: MOST_LISTED + 1]),
             list(operations.filter(held_reason="", settled_at__gt=clock.now() - timedelta(days=1))[: MOST_LISTED + 1]),
         ]
-        requests, drafts, settled = ([describing.status(access, one) for one in rows[:MOST_LISTED]] for rows in lists)
+        requests, drafts, settled = ([descriptions.status(access, one) for one in rows[:MOST_LISTED]] for rows in lists)
         more = any(len(rows) > MOST_LISTED for rows in lists)
         return results.Unresolved(requests=requests, drafts=drafts, settled_today=settled, more=more)
 
@@ -116,4 +117,4 @@ def ask_to_cancel(handle: Handle) -> results.Status:
     Once a request may have been sent, this only stops it from being sent again. It cancels nothing at the service.
     """
     with agent() as access:
-        return describing.status(access, acting.cancel(access=access, handle=handle))
+        return descriptions.status(access, actions.cancel(access=access, handle=handle))

@@ -1,1 +1,1 @@
-"""The default assistant's core. It suggests and never decides, and it knows nothing of Django or the ledger."""
+"""Suggestions, and what they are learnt from. The assistant never writes to the ledger."""

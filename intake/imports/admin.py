@@ -12,7 +12,7 @@ from intake.imports import uploads
 from intake.imports.forms import OptionsForm, UploadForm
 from intake.imports.models import Import
 from intake.imports.options import Options
-from recovery.authority.scoping import BY_ORGANIZATION, ScopedAdmin
+from recovery.authority.admin_scope import BY_ORGANIZATION, ScopedAdmin
 from recovery.errors import Stale
 
 SLOW_START = 30  # seconds

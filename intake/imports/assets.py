@@ -10,7 +10,7 @@ from intake.imports.columns import Columns, flag
 from intake.imports.coordinates import Point, is_blank, kilometres
 from intake.imports.kinds import Kind, match_stored, settle_repeats
 from intake.imports.options import BadFile
-from intake.imports.report import Entry, Result, listed, plural, quote
+from intake.imports.tally import Entry, Result, listed, plural, quote
 from intake.models import Asset
 
 LONGEST = {name: Asset._meta.get_field(name).max_length or 0 for name in ("reference", "description", "street")}  # type: ignore[union-attr]
@@ -40,7 +40,7 @@ class Assets(Kind):
         columns.recognize("street", names.STREET)
         columns.recognize("active", names.ACTIVE, fits=cells.is_no_date)  # "In service" can also be a date
         if doubt := self.positions.doubt:  # said first, since it may be why no reference can be found
-            self.report.warnings.append(f"No position is set or changed. {doubt} In the command, use {doubt.flag}.")
+            self.tally.warnings.append(f"No position is set or changed. {doubt} In the command, use {doubt.flag}.")
         self._choose_reference()
         columns.recognize("description", names.DESCRIPTION)
         columns.chosen.setdefault("description", columns.named(names.DETAILS) or columns.named(names.NOTES))
@@ -54,11 +54,11 @@ class Assets(Kind):
     def _choose_reference(self) -> None:
         self.may_be_renumbered, placed = False, bool(self.positions.fields)
         if not self.options.reference_from_position:
-            self.may_be_renumbered = references.choose_column(self.columns, report=self.report, has_positions=placed)
+            self.may_be_renumbered = references.choose_column(self.columns, tally=self.tally, has_positions=placed)
         elif self.columns["reference"] or not placed:
             raise BadFile("References can be made from positions only with position columns and no id column.")
         else:
-            self.report.notes.append("Each reference is made from the position, so an asset that moves is a new one.")
+            self.tally.notes.append("Each reference is made from the position, so an asset that moves is a new one.")
 
     def fill(self, entry: Entry, *row: Any) -> None:
         reference, description, street, active, position = row
@@ -81,7 +81,7 @@ class Assets(Kind):
 
     def _check_positions(self, entries: list[Entry]) -> None:
         placed = [(entry, point) for entry in entries if (point := _point(entry.values))]
-        grid, notes = self.positions.grid, self.report.notes
+        grid, notes = self.positions.grid, self.tally.notes
         if not (self.positions.fields or self.positions.doubt):
             notes.append("No column gives a position, so none is set or changed.")
         elif self.positions.fields and len(placed) < len(entries):
@@ -92,7 +92,7 @@ class Assets(Kind):
             notes.append(f"{listed(self.positions.names)} are read as degrees.")
         if placed:
             known = bool(self.options.axes) or self.positions.on_grid
-            plausibility.check(placed, organization=self.organization, order_is_known=known, report=self.report)
+            plausibility.check(placed, organization=self.organization, order_is_known=known, tally=self.tally)
         for entry, _ in placed if self.options.reference_from_position else ():
             if not _point(entry.values):  # once corrected, it would come back as a second asset
                 entry.reject(f"{entry.warning} No reference can be made from it.")
@@ -125,7 +125,7 @@ class Assets(Kind):
                 else:
                     entry.warn(doubt)
         if absent:
-            self.report.notes.append(f"The register has {plural(len(absent), 'other asset')}, left unchanged.")
+            self.tally.notes.append(f"The register has {plural(len(absent), 'other asset')}, left unchanged.")
 
     def save(self, entries: list[Entry]) -> None:
         now = timezone.now()

@@ -6,7 +6,7 @@ from intake.imports import cells, names
 from intake.imports.columns import Columns, flag
 from intake.imports.kinds import Kind, match_stored, settle_repeats
 from intake.imports.options import BadFile, BadRow
-from intake.imports.report import Entry, quote
+from intake.imports.tally import Entry, quote
 from intake.models import Category
 from recovery.rules.states import Consequence
 
@@ -29,7 +29,7 @@ class Categories(Kind):
         columns.recognize("consequence", names.CONSEQUENCE)
         columns.recognize("active", names.ACTIVE)
         if not columns["name"]:
-            self.report.notes.append("No column gives a name, so a new category is called by its code.")
+            self.tally.notes.append("No column gives a name, so a new category is called by its code.")
         entries = list(self.entries(columns, *map(columns.values, self.fields)))
         settle_repeats(entries, "code")
         return entries

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from intake.imports.options import BadRow
-from intake.imports.report import Entry, quote
+from intake.imports.tally import Entry, quote
 from recovery.rules.payload import clean_text
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"))

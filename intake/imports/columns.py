@@ -5,8 +5,8 @@ from itertools import islice, repeat
 
 from intake.imports import names
 from intake.imports.options import BadFile
-from intake.imports.report import listed, quote
 from intake.imports.tables import Table
+from intake.imports.tally import listed, quote
 
 MOST_CANDIDATES = 8
 

@@ -4,7 +4,7 @@ import math
 import re
 
 from intake.imports.options import BadRow
-from intake.imports.report import quote
+from intake.imports.tally import quote
 
 Point = tuple[float, float]
 

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
-from intake.imports import limits, running
+from intake.imports import importer, limits
 from intake.imports.models import Import
 from intake.imports.options import AS_WRITTEN, SWAPPED, BadFile, Options
 
@@ -76,7 +76,7 @@ class OptionsForm(forms.Form):
             del self.fields[name]
 
         self.selects: dict[str, list[str]] = {}
-        for field in running.KINDS[upload.kind].fields if header else ():
+        for field in importer.KINDS[upload.kind].fields if header else ():
             self._add_selects(field, upload)
         self.order_fields(["sheet", *(name for names in self.selects.values() for name in names)])
 

@@ -2,7 +2,7 @@
 
 from intake.imports.coordinates import Point
 from intake.imports.options import BadFile, BadRow
-from intake.imports.report import quote
+from intake.imports.tally import quote
 
 FLAG = "--crs EPSG:CODE"
 MARGIN = 0.5  # degrees; a city on the edge of a zone uses one grid for all of its streets

@@ -3,14 +3,14 @@
 from collections import Counter
 from typing import Any
 
+from intake.assistant.models import Example
 from intake.imports import cells, names
 from intake.imports.categories import LONGEST_CODE
 from intake.imports.columns import Columns, flag
 from intake.imports.kinds import Kind
 from intake.imports.options import BadFile
-from intake.imports.report import Entry, Result, listed
+from intake.imports.tally import Entry, Result, listed
 from intake.models import Category
-from intake.suggestions.models import Example
 
 LONGEST_TEXT = 5000
 MOST_NEW_CATEGORIES = 1000
@@ -60,7 +60,7 @@ class History(Kind):
             )
         if self.missing:
             more = f" and {len(self.missing) - NAMED:,} more" if len(self.missing) > NAMED else ""
-            self.report.notes.append(f"New categories ({len(self.missing):,}): {listed(self.missing[:NAMED])}{more}.")
+            self.tally.notes.append(f"New categories ({len(self.missing):,}): {listed(self.missing[:NAMED])}{more}.")
 
     def _labels(self) -> dict[str, list[str]]:
         """The codes that a label can mean. A code beats a name, and an active category a retired one."""

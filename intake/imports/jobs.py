@@ -16,10 +16,10 @@ from django.db import connection
 from django.db.models import F
 from django.db.models.functions import Now
 
-from intake.imports import running, uploads
+from intake.imports import importer, uploads
 from intake.imports.models import Import
 from intake.imports.options import Options
-from intake.imports.report import Report, Result
+from intake.imports.tally import Result, Tally
 from recovery.authority.access import holders
 from recovery.authority.models import Role
 
@@ -72,12 +72,12 @@ def _claim(pk: int) -> Iterator[bool]:
 
 def _step(upload: Import) -> None:
     if upload.starts > MOST_STARTS:
-        report = Report(refusal=f"The work was interrupted {MOST_STARTS} times. The file may need too much memory.")
+        tally = Tally(refusal=f"The work was interrupted {MOST_STARTS} times. The file may need too much memory.")
     elif not _is_allowed(upload):
-        report = Report(refusal="The person who asked for this is no longer an admin of the organization.")
+        tally = Tally(refusal="The person who asked for this is no longer an admin of the organization.")
     else:
         try:
-            report = running.run(
+            tally = importer.run(
                 kind=upload.kind,
                 data=bytes(upload.content or b""),
                 organization=upload.organization,
@@ -88,11 +88,11 @@ def _step(upload: Import) -> None:
             )
         except Exception:
             log.exception("Import %s failed.", upload.pk)
-            report = Report(refusal="Streetdesk met an unexpected error, which is in the scheduler's log.")
-    if report.saved:  # recorded with the rows; retraining may have had something to add since
-        Import.objects.filter(pk=upload.pk).update(summary=_summary(report))
+            tally = Tally(refusal="Streetdesk met an unexpected error, which is in the scheduler's log.")
+    if tally.saved:  # recorded with the rows; retraining may have had something to add since
+        Import.objects.filter(pk=upload.pk).update(summary=_summary(tally))
     else:
-        _record(upload, report)
+        _record(upload, tally)
 
 
 def _is_allowed(upload: Import) -> bool:
@@ -112,27 +112,27 @@ class _Meter:
             self.row.update(progress={"stage": stage, "done": done, "total": total if total >= done else 0})
 
 
-def _record(upload: Import, report: Report) -> None:
+def _record(upload: Import, tally: Tally) -> None:
     rows = io.StringIO()
-    if report.entries:
-        report.write_csv(rows)
-    changes: dict[str, Any] = {"state": Import.State.REFUSED if report.refusal else Import.State.PREVIEWED}
-    if report.saved:
+    if tally.entries:
+        tally.write_csv(rows)
+    changes: dict[str, Any] = {"state": Import.State.REFUSED if tally.refusal else Import.State.PREVIEWED}
+    if tally.saved:
         changes = {"state": Import.State.IMPORTED, "content": None}
     unfinished = Import.objects.filter(pk=upload.pk, state__in=Import.BUSY)
-    unfinished.update(summary=_summary(report), rows=rows.getvalue(), changed_at=Now(), **changes)
+    unfinished.update(summary=_summary(tally), rows=rows.getvalue(), changed_at=Now(), **changes)
 
 
-def _summary(report: Report) -> dict[str, Any]:
-    sample, remarkable = [] if report.saved else report.sample(), report.remarkable()
+def _summary(tally: Tally) -> dict[str, Any]:
+    sample, remarkable = [] if tally.saved else tally.sample(), tally.remarkable()
     fields = list(dict.fromkeys(field for entry in sample for field in entry.values))
     plain = ("source", "sheets", "header", "unused", "notes", "warnings", "refusal")
     return (
-        {name: getattr(report, name) for name in plain}
+        {name: getattr(tally, name) for name in plain}
         | {
-            "columns": list(report.columns.items()),  # jsonb would reorder a mapping
-            "totals": report.totals() if report.entries else "",
-            "to_save": len(report.having(Result.NEW, Result.UPDATED)),
+            "columns": list(tally.columns.items()),  # jsonb would reorder a mapping
+            "totals": tally.totals() if tally.entries else "",
+            "to_save": len(tally.having(Result.NEW, Result.UPDATED)),
             "fields": [field.removeprefix("is_") for field in fields],
             "sample": [[one.row, one.result, one.key, *map(one.values.get, fields)] for one in sample],
             "remarks": [[one.row, one.result, one.key, one.remarks] for one in remarkable[:ROWS_SHOWN]],

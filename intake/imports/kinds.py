@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 from intake.imports import names
 from intake.imports.columns import Columns
 from intake.imports.options import BadRow, Options
-from intake.imports.report import Entry, Report, Result, quote
 from intake.imports.tables import Progress
+from intake.imports.tally import Entry, Result, Tally, quote
 from recovery.authority.models import Organization
 
 BATCH = 5000
@@ -21,8 +21,8 @@ class Kind(ABC):
     usual_names: ClassVar[frozenset[str]]
     teaches_assistant: ClassVar[bool] = True
 
-    def __init__(self, organization: Organization, options: Options, report: Report, progress: Progress) -> None:
-        self.organization, self.options, self.report, self.progress = organization, options, report, progress
+    def __init__(self, organization: Organization, options: Options, tally: Tally, progress: Progress) -> None:
+        self.organization, self.options, self.tally, self.progress = organization, options, tally, progress
 
     def knows(self, name: str) -> bool:
         return names.is_one_of(name, self.usual_names)

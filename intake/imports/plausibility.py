@@ -9,7 +9,7 @@ from django.conf import settings
 
 from intake.imports.coordinates import Point, kilometres, spoken
 from intake.imports.options import BadFile
-from intake.imports.report import Entry, Report
+from intake.imports.tally import Entry, Tally
 from recovery.authority.models import Organization
 
 NEARBY = 50  # kilometres
@@ -17,9 +17,7 @@ SAME_COUNTRY = 1500
 ANTARCTIC = -60  # where the eastern Americas land when latitude and longitude change places
 
 
-def check(
-    placed: list[tuple[Entry, Point]], *, organization: Organization, order_is_known: bool, report: Report
-) -> None:
+def check(placed: list[tuple[Entry, Point]], *, organization: Organization, order_is_known: bool, tally: Tally) -> None:
     points = [point for _, point in placed]
     centre = _centre(points)
     known = list(
@@ -36,20 +34,20 @@ def check(
             f"Swapped, they lie around {spoken(swapped)}. Say which is right.",
             "--axes swapped, or --axes as-written",
         )
-    report.notes.append(f"The positions lie around {spoken(centre)}.")
+    tally.notes.append(f"The positions lie around {spoken(centre)}.")
     if known and home and (away := kilometres(centre, home)) > NEARBY:
-        report.warnings.append(f"The positions are {away:,.0f} km from the assets that are already in the register.")
+        tally.warnings.append(f"The positions are {away:,.0f} km from the assets that are already in the register.")
     if len(points) >= 10 and all(round(part, 2) == part for point in points for part in point):
-        report.warnings.append("No position has more than two decimals, so each may be several streets out.")
+        tally.warnings.append("No position has more than two decimals, so each may be several streets out.")
     if len(points) >= 3:
-        _check_spread(placed, centre, report)
+        _check_spread(placed, centre, tally)
 
 
-def _check_spread(placed: list[tuple[Entry, Point]], centre: Point, report: Report) -> None:
+def _check_spread(placed: list[tuple[Entry, Point]], centre: Point, tally: Tally) -> None:
     distances = [kilometres(point, centre) for _, point in placed]
     usual = median(distances)
     if usual > 10 * NEARBY:
-        report.warnings.append(f"Half of the positions are over {usual:,.0f} km from the middle. Are they degrees?")
+        tally.warnings.append(f"Half of the positions are over {usual:,.0f} km from the middle. Are they degrees?")
     reach = max(NEARBY, 10 * usual)
     for (entry, (north, east)), away in zip(placed, distances, strict=True):
         if away <= reach:

@@ -8,7 +8,7 @@ from intake.imports import coordinates, grids, names
 from intake.imports.columns import Columns, flag
 from intake.imports.coordinates import Point
 from intake.imports.options import SWAPPED, BadFile, BadRow, Options
-from intake.imports.report import Entry, listed, quote
+from intake.imports.tally import Entry, listed, quote
 
 FIELDS = ("latitude", "longitude", "x", "y", "position")
 _NAMES = {"longitude": names.LONGITUDE, "latitude": names.LATITUDE, "x": names.X, "y": names.Y}

@@ -7,14 +7,14 @@ from intake.imports import names
 from intake.imports.columns import Columns, flag
 from intake.imports.coordinates import Point
 from intake.imports.options import BadFile, BadRow
-from intake.imports.report import Report, listed, quote
+from intake.imports.tally import Tally, listed, quote
 from recovery.rules.payload import REFERENCE_ALPHABET
 
 FEW_ROWS = 10  # too few for repeats to show that a column is no id
 _LIKE_AN_ID = re.compile(r"(?!-?\d+[.,]\d+$)(?=.*\d)\S+( \S+)?")  # a digit, two words at most, and no measurement
 
 
-def choose_column(columns: Columns, *, report: Report, has_positions: bool) -> bool:
+def choose_column(columns: Columns, *, tally: Tally, has_positions: bool) -> bool:
     """Returns whether it took a mapping program's own number, which holds only while no asset moves."""
     if columns["reference"]:
         return False
@@ -29,7 +29,7 @@ def choose_column(columns: Columns, *, report: Report, has_positions: bool) -> b
         if named or not has_positions or not (only := _only_feature_id(columns)):
             raise _none_found(columns, named, has_positions)
         columns.chosen["reference"] = [only]
-        report.warnings.append(
+        tally.warnings.append(
             f"{quote(only)} is taken as the id, because nothing else could be. A mapping program may renumber it, "
             "so a later import stops if one of these assets would move."
         )
@@ -39,7 +39,7 @@ def choose_column(columns: Columns, *, report: Report, has_positions: bool) -> b
         raise BadFile(message, flag("reference"))
     columns.chosen["reference"] = likely[:1]
     if passed_over := [name for name in varied if name not in likely] + columns.named(names.ROW_NUMBERS):
-        report.notes.append(f"The id is taken from {listed(likely[:1])}, and not from {listed(passed_over)}.")
+        tally.notes.append(f"The id is taken from {listed(likely[:1])}, and not from {listed(passed_over)}.")
     return False
 
 

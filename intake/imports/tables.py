@@ -9,8 +9,8 @@ from itertools import islice
 
 from intake.imports import cells, limits, names, sheets
 from intake.imports.options import BadFile, Options
-from intake.imports.report import Entry, Report, listed, quote
 from intake.imports.sheets import Row, Sheet
+from intake.imports.tally import Entry, Tally, listed, quote
 
 Progress = Callable[[str, int, int], None]  # the stage, rows done, rows in all
 Recognizer = Callable[[str], bool]
@@ -43,14 +43,14 @@ class _Heading:
     has_rows: bool
 
 
-def read(data: bytes, *, options: Options, knows: Recognizer, report: Report, progress: Progress) -> Table:
+def read(data: bytes, *, options: Options, knows: Recognizer, tally: Tally, progress: Progress) -> Table:
     """Rows that are no part of the table, or that do not fit it, go straight into the report."""
     mapped = {names.key(name) for columns in options.columns.values() for name in columns}
     found = sheets.read(data, options.encoding)
-    report.sheets = [sheet.name for sheet in found if sheet.name]
+    tally.sheets = [sheet.name for sheet in found if sheet.name]
     heading = _choose(found, options.sheet, lambda name: knows(name) or names.key(name) in mapped)
     limits.check_columns(len(heading.cells))
-    report.source = f"{heading.sheet.source}, with the header in row {heading.row}"
+    tally.source = f"{heading.sheet.source}, with the header in row {heading.row}"
 
     rows: list[Row] = []
     for row in heading.sheet.rows():
@@ -61,10 +61,10 @@ def read(data: bytes, *, options: Options, knows: Recognizer, report: Report, pr
                 progress("Reading", len(rows), heading.sheet.size)
     limits.check_rows(len(rows))
 
-    report.header = _distinct(heading.cells)
+    tally.header = _distinct(heading.cells)
     if not rows:
-        raise BadFile(f"There are no rows below the header, which is {listed(report.header)}.")
-    return Table(report.header, _body(rows, heading, report))
+        raise BadFile(f"There are no rows below the header, which is {listed(tally.header)}.")
+    return Table(tally.header, _body(rows, heading, tally))
 
 
 def _choose(found: list[Sheet], wanted: str, knows: Recognizer) -> _Heading:
@@ -121,20 +121,20 @@ def _distinct(header: list[str]) -> list[str]:
     return [name if counts[name.casefold()] == 1 else f"{name} (column {i})" for i, name in enumerate(named, 1)]
 
 
-def _body(rows: list[Row], heading: _Heading, report: Report) -> list[Row]:
+def _body(rows: list[Row], heading: _Heading, tally: Tally) -> list[Row]:
     width = len(heading.cells)
     margin = next(index for index, name in enumerate(heading.cells) if name.strip())
     body = []
     for number, row in rows:
         first = next(cell for cell in row if cell.strip()).strip()
         if row == heading.cells:
-            report.entries.append(entry := Entry(number))
+            tally.entries.append(entry := Entry(number))
             entry.skip("It repeats the header.")
         elif _is_remark(first, row, width - margin):
-            report.entries.append(entry := Entry(number))
+            tally.entries.append(entry := Entry(number))
             entry.skip(f"It is a total or a remark: {quote(cells.text(first))}.")
         elif len(row) > width and heading.sheet.is_text:
-            report.entries.append(entry := Entry(number))
+            tally.entries.append(entry := Entry(number))
             entry.reject(
                 f"It has {len(row)} cells and the header has {width}. "
                 "A value that contains the separator needs quotation marks."

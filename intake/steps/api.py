@@ -11,9 +11,10 @@ from pydantic import Field, StrictBool
 from intake.api import Key, idempotency_key
 from intake.steps import corrections, photos
 from intake.steps.corrections import Changes
-from recovery import ledger, queries, repairs, schemas
+from recovery import ledger, queries, repairs
 from recovery.models import Operation, RepairStatus
-from recovery.schemas import ApiRequest, OperationOut, Row, Version
+from recovery.web import schemas
+from recovery.web.schemas import ApiRequest, OperationOut, Row, Version
 
 router = Router()
 

@@ -6,16 +6,16 @@ from typing import Any
 from django.db import transaction
 from pydantic import BaseModel, ConfigDict, Field
 
-from intake import reports, submitting
+from intake.drafts import submission, validation
+from intake.drafts.validation import Report, Text
 from intake.models import Caller
-from intake.reports import Report, Text
-from intake.steps import handing_back, lineage
+from intake.steps import returned_drafts
 from intake.steps.models import OpenCorrection
-from intake.steps.thawing import thawed
-from recovery import ledger, repairs
+from intake.steps.prefill import report_from
+from recovery import ledger, lineage, repairs
 from recovery.authority.access import Access
 from recovery.errors import Forbidden, Invalid, NotAllowedNow, Stale
-from recovery.ledger.correcting import latest_version_of, obstacle_to_correcting
+from recovery.ledger.corrections import latest_version_of, obstacle_to_correcting
 from recovery.ledger.permission import require_staff
 from recovery.models import Operation
 from recovery.rules import payload, steps
@@ -81,8 +81,8 @@ def correct_with_key(
             Caller.objects.filter(operation__in=lineage.back_from(result)).update(operation=result)
         else:
             OpenCorrection.objects.get_or_create(operation=result)
-            handing_back.hand_back(result)
-        submitting.note_place(result, report)
+            returned_drafts.hand_back(result)
+        submission.note_place(result, report)
     return result
 
 
@@ -104,11 +104,11 @@ def _prepare(
     based_on, before = latest_version_of(request), request.corrected_content
     if seen not in (None, based_on.pk):
         raise Stale("This request was corrected after you opened it. Open it again, and check what it says now.")
-    was, given = thawed(request, before), changes.given()
+    was, given = report_from(request, before), changes.given()
     if given.get("category", was.category) != was.category:
         given.setdefault("attributes", {})  # the old answers were to another category's questions
     report = was.model_copy(update=given)
-    checked = reports.check(access, report, corrects=was)
+    checked = validation.check(access, report, corrects=was)
     asset, category = checked.asset.reference if checked.asset else "", checked.category.code
     after = checked.content | {"asset": asset, "category": category}
     # Only what the person touched: the register may have changed in other ways since.

@@ -2,9 +2,9 @@
 
 from django.db.models import Q
 
+from intake.assistant import hazards
 from intake.models import Draft
-from intake.steps import lineage
-from intake.suggestions import hazards
+from recovery import lineage
 from recovery.models import Operation
 from recovery.rules.states import Action
 

@@ -2,15 +2,15 @@ from typing import Any
 
 from django import forms
 
-from intake import attributes, catalogue
+from intake.catalogue import attributes, catalogue
+from intake.drafts.validation import ADDRESS_LIMIT, DESCRIPTION_LIMIT, Report
 from intake.fields import CharField, ChoiceField
-from intake.reports import ADDRESS_LIMIT, DESCRIPTION_LIMIT, Report
 from intake.steps.corrections import Changes
 from recovery.models import Operation
 
 
 class CorrectionForm(forms.Form):
-    """It only collects. `reports.check` judges the corrected report, as it does a new one."""
+    """It only collects. `validation.check` judges the corrected report, as it does a new one."""
 
     use_required_attribute = False
 

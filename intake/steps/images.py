@@ -14,7 +14,6 @@ SIZE_LIMIT = 15 * MEGABYTE
 PIXEL_LIMIT = 52_000_000
 LONGEST_SIDE = 2048
 FORMATS = ("JPEG", "PNG", "WEBP")
-MEDIA_TYPE = "image/jpeg"
 
 
 @dataclass(frozen=True)

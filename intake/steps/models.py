@@ -1,10 +1,13 @@
 import uuid
+from typing import Any
 
 from django.db import models
 
 from intake.models import Draft
 from recovery.models import Operation
 from recovery.providers import files
+
+MEDIA_TYPE = "image/jpeg"
 
 
 class Photo(models.Model):
@@ -27,6 +30,11 @@ class Photo(models.Model):
     @property
     def name(self) -> str:
         return f"{self.id}.jpg"
+
+    @property
+    def outline(self) -> dict[str, Any]:
+        """What its step freezes."""
+        return {"file": {"name": self.name, "media_type": MEDIA_TYPE, "sha256": self.sha256}}
 
     @property
     def path(self) -> str:

@@ -13,12 +13,12 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
-from intake import drafts
+from intake.drafts import drafts
 from intake.models import Draft
-from intake.steps import images, lineage
+from intake.steps import images
 from intake.steps.images import Picture
 from intake.steps.models import Photo
-from recovery import queries
+from recovery import lineage, queries
 from recovery.authority.access import Access
 from recovery.authority.models import Role, Scope
 from recovery.errors import Invalid

@@ -10,24 +10,25 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from intake import drafts
-from intake.steps import corrections, flags, handing_back, images, photos
+from intake.assistant import hazards
+from intake.drafts import drafts
+from intake.steps import corrections, flags, photos, returned_drafts
 from intake.steps.forms import CorrectionForm
-from intake.steps.models import Photo
-from intake.steps.thawing import thawed
-from intake.suggestions import hazards
-from recovery import ledger, pages, queries, repairs
+from intake.steps.models import MEDIA_TYPE, Photo
+from intake.steps.prefill import report_from
+from recovery import ledger, queries, repairs
 from recovery.authority.access import Access
 from recovery.authority.models import Role
 from recovery.authority.web import page
 from recovery.errors import AlreadyReported, Invalid, NotAllowedNow
-from recovery.ledger.correcting import latest_version_of, obstacle_to_correcting
+from recovery.ledger.corrections import latest_version_of, obstacle_to_correcting
 from recovery.ledger.permission import require_staff
 from recovery.models import Operation
 from recovery.providers.calls import Unavailable
 from recovery.rules import steps
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action
+from recovery.web import pages
 
 
 @page(Role.STAFF)
@@ -44,7 +45,7 @@ def correct(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Ht
             with suppress(Unavailable):  # the approval then binds the version in our latest receipt
                 context["copy"] = repairs.present(operation, operation.present_id)
                 initial["version"] = context["copy"].version
-    report = thawed(operation, operation.corrected_content)
+    report = report_from(operation, operation.corrected_content)
     form = CorrectionForm(request.POST or None, request=operation, report=report, initial=initial)
     if "separate_problem" in request.POST:
         form.ask_if_separate()
@@ -83,7 +84,7 @@ def _after_correction(request: HttpRequest, result: Operation) -> HttpResponse:
         return redirect("status", result.pk)
     if result.failed_check == Reason.NOTHING_CREATED:
         messages.warning(request, "The first request was not created, so your correction is a draft. Send it.")
-        return redirect("draft", handing_back.draft_id(result))
+        return redirect("draft", returned_drafts.draft_id(result))
     messages.success(request, "Your correction is recorded. Its progress is under “Further steps”.")
     return redirect("status", result.parent_id)
 
@@ -145,7 +146,7 @@ def request_photo(request: HttpRequest, access: Access, operation_id: uuid.UUID,
 
 def _served(photo: Photo) -> FileResponse:
     try:
-        response = FileResponse(default_storage.open(photo.path), content_type=images.MEDIA_TYPE)
+        response = FileResponse(default_storage.open(photo.path), content_type=MEDIA_TYPE)
     except FileNotFoundError:
         raise Http404 from None
     # Long enough for a page that refreshes itself, and never in a cache that others share.

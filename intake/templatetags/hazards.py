@@ -2,8 +2,8 @@ from collections.abc import Iterable
 
 from django import template
 
+from intake.assistant import hazards
 from intake.models import Draft
-from intake.suggestions import hazards
 from recovery.authority.models import Organization
 
 register = template.Library()

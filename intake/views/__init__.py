@@ -1,0 +1,1 @@
+"""The two pages on which a draft is written and checked."""

@@ -14,10 +14,10 @@ from django.urls import reverse
 from django.utils.html import format_html_join
 
 from portal.accounts import people
+from portal.admin.permissions import WHOLE_MOMENT, GrantForm, name_actor
 from recovery.authority import delegation
-from recovery.authority.admin import WHOLE_MOMENT, GrantForm, name_actor
+from recovery.authority.admin_scope import ScopedAdmin, is_admin, is_superuser, managed_organizations
 from recovery.authority.models import Grant
-from recovery.authority.scoping import ScopedAdmin, is_admin, is_superuser, managed_organizations
 
 # allauth's own pages would show secrets, and let one person's sign-in be linked to another's account.
 admin.site.unregister([Authenticator, EmailAddress, SocialAccount, SocialApp, SocialToken, User])

@@ -12,7 +12,7 @@ from django.shortcuts import redirect
 from django.utils.cache import add_never_cache_headers
 
 from portal.accounts import people
-from recovery.authority import scoping
+from recovery.authority import admin_scope
 
 STARTED, SEEN = "started_at", "seen_at"
 _ENROLLING = {"mfa_activate_totp", "account_reauthenticate", "account_logout"}
@@ -48,7 +48,7 @@ def _needs_second_factor(request: HttpRequest, user: User) -> bool:
         return False
     if any(record["method"] == "socialaccount" for record in get_authentication_records(request, user)):
         return False
-    return settings.SECOND_FACTOR == "everyone" or scoping.is_admin(request)
+    return settings.SECOND_FACTOR == "everyone" or admin_scope.is_admin(request)
 
 
 def _lacks_second_factor(request: HttpRequest, user: User) -> bool:

@@ -21,9 +21,9 @@ class Site(admin.AdminSite):
 
     def has_permission(self, request: HttpRequest) -> bool:
         """The admin role opens it. Django's own staff flag means nothing here."""
-        from recovery.authority import scoping  # this module loads before any model can
+        from recovery.authority import admin_scope
 
-        return scoping.is_admin(request)
+        return admin_scope.is_admin(request)
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
         guarded = super().admin_view(view, cacheable)

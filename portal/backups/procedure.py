@@ -17,9 +17,9 @@ from portal.backups.archive import Manifest
 from portal.database import connect_directly, disconnect
 from portal.local.system import wait_until
 from recovery import clock
-from recovery.ledger import fencing
+from recovery.ledger import fences
 from recovery.models import Operation
-from recovery.restore.models import Cause
+from recovery.models.fence import Cause
 
 
 @contextmanager
@@ -84,7 +84,7 @@ def restore(source: Path) -> int:
         postgres.replace_database(workspace / archive.DUMP, dumped_by=manifest.pg_dump_version)
     call_command("migrate", interactive=False, verbosity=0)
     Session.objects.all().delete()  # or those who have signed out since would be signed in again
-    fencing.raise_fence(Cause.RESTORED, note=f"{source.name}, made {manifest.created_at:%Y-%m-%d %H:%M %Z}")
+    fences.raise_fence(Cause.RESTORED, note=f"{source.name}, made {manifest.created_at:%Y-%m-%d %H:%M %Z}")
     return count
 
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 
-from intake import submitting
-from intake.reports import Report
+from intake.drafts import submission
+from intake.drafts.validation import Report
 from recovery import ledger
 from recovery.authority.access import Access
 from recovery.authority.models import Organization
 from recovery.errors import Refusal
 from recovery.models import Operation
-from recovery.rules.decisions import Decision
+from recovery.rules.review_options import Decision
 from sandbox.client import Sandbox
 
 PATIENCE = 120
@@ -55,7 +55,7 @@ def run(sandbox_url: str) -> None:
     with transaction.atomic():  # so that no worker sends the one that is to be cancelled
         for sample in SAMPLES:
             report = Report(asset=sample.asset, category=sample.category, description=sample.description)
-            operations[sample] = submitting.submit_with_key(access=staff, key=f"sample {sample.asset}", report=report)
+            operations[sample] = submission.submit_with_key(access=staff, key=f"sample {sample.asset}", report=report)
         ledger.cancel(access=staff, operation=operations[CANCELLED])
         for sample in SAMPLES:  # last, so that a refusal leaves no fault waiting for somebody's own request
             sandbox.script(sample.asset, *sample.faults, lookup=sample.lookup)

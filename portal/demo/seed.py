@@ -7,14 +7,14 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from intake.suggestions import learning
+from intake.assistant import trainer
 from portal.demo import catalogue
-from portal.demo.people import PEOPLE
+from portal.local.people import PEOPLE
 from portal.management import arguments
 from recovery import registry
 from recovery.authority import tokens
 from recovery.authority.models import Grant, Organization, Role, Scope, Token, Unit
-from recovery.ledger import fencing
+from recovery.ledger import fences
 from recovery.rules.contract import Terms
 
 UNIT = "front-desk"
@@ -31,7 +31,7 @@ def prepare(
     credentials: dict[str, dict[str, str]],
 ) -> None:
     """People and the catalogue are made once, so that a restart revives no revoked grant."""
-    fencing.notice_move()  # before any request comes, or a restored ledger would hold that one too
+    fences.notice_move()  # before any request comes, or a restored ledger would hold that one too
     terms = arguments.provider_file(provider_file) if provider_file else _sandbox_terms(str(sandbox_url), protocol)
     with transaction.atomic():
         if not Organization.objects.filter(slug="demo").exists():
@@ -75,7 +75,7 @@ def _create(credentials: dict[str, dict[str, str]], *, empty: bool) -> None:
         Unit.objects.create(organization=organization, code=UNIT, name="Front desk")
     Unit.objects.create(organization=organizations["demo"], code="parks", name="Parks")
     if empty:
-        learning.go_without_starters(organizations["demo"])
+        trainer.go_without_starters(organizations["demo"])
     else:
         catalogue.load(organizations["demo"])
     catalogue.load(organizations["elsewhere"], streets=2)

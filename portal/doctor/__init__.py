@@ -17,7 +17,7 @@ def examine() -> Iterator[Finding]:
     if database[0].level == Level.FAULT:  # every other check reads it
         return
     yield from servers.clocks()
-    yield from servers.heartbeats()
+    yield from servers.processes()
     yield from installation.fence()
     yield from installation.organizations()
     yield from installation.second_factor_keys()

@@ -13,7 +13,7 @@ from portal.accounts import people, second_factors
 from portal.doctor.findings import Finding, fault, ok, warning
 from recovery.authority.access import holders
 from recovery.authority.models import Organization, Role
-from recovery.restore import standing
+from recovery.ledger import fence_status
 
 
 def configuration() -> Iterator[Finding]:
@@ -69,7 +69,7 @@ def issuer() -> Iterator[Finding]:
 
 
 def fence() -> Iterator[Finding]:
-    if standing.is_fenced():
+    if fence_status.is_fenced():
         advice = "Read the reconciliation, then run `streetdesk fence lift`."
         yield fault("fence", "The ledger was restored or copied, and sends nothing.", advice)
 

@@ -11,7 +11,7 @@ from functools import partial
 from portal.doctor.findings import Finding, fault, ok, warning
 from recovery import clock, providers
 from recovery.models import Provider, Switches
-from recovery.providers import credentials, intake_v1, reading
+from recovery.providers import credentials, intake_v1, reads
 from recovery.providers.calls import Unavailable
 from recovery.providers.transport import Reply
 from recovery.rules.contract import Terms
@@ -62,9 +62,9 @@ def _read_access(subject: str, terms: Terms) -> Iterator[Finding]:
 def _ask_for_nothing(terms: Terms) -> Reply:
     """Only a service that has accepted the token says, in the protocol's own words, that it has no such thing."""
     path = f"/{'operations' if terms.offers.lookup else 'requests'}/{uuid.uuid4()}"
-    reply = reading.once(terms, partial(intake_v1.read, terms, path))
+    reply = reads.once(terms, partial(intake_v1.read, terms, path))
     if not intake_v1.is_not_found(reply):
-        raise reading.unexpected(reply, "a lookup")
+        raise reads.unexpected(reply, "a lookup")
     return reply
 
 

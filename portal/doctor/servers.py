@@ -11,8 +11,8 @@ from django.utils import timezone
 from portal.database import connect_directly, pending_migrations
 from portal.doctor.findings import Finding, fault, ok, warning
 from recovery import clock
-from recovery.heartbeats import pulse
-from recovery.heartbeats.models import Kind
+from recovery.worker import heartbeats
+from recovery.worker.models import Kind
 
 CLOCK_TOLERANCE = timedelta(seconds=2)
 
@@ -61,8 +61,8 @@ def clocks() -> Iterator[Finding]:
         yield ok("clock", f"This host and the database agree to within {CLOCK_TOLERANCE.seconds} s.")
 
 
-def heartbeats() -> Iterator[Finding]:
-    sweeping, working = pulse.live_hosts(Kind.SWEEP), pulse.live_hosts(Kind.WORKER)
+def processes() -> Iterator[Finding]:
+    sweeping, working = heartbeats.live_hosts(Kind.SWEEP), heartbeats.live_hosts(Kind.WORKER)
     if sweeping:
         yield ok("scheduler", f"Sweeping on {', '.join(sweeping)}.")
     else:
@@ -78,5 +78,5 @@ def heartbeats() -> Iterator[Finding]:
 
 
 def _since(kind: Kind) -> str:
-    silence = pulse.silence(kind)
+    silence = heartbeats.silence(kind)
     return "yet" if silence is None else f"for {silence.total_seconds():,.0f} s"

@@ -1,4 +1,4 @@
-"""The embedded local stack: a state folder, the servers that belong to it, and the demo that runs on them."""
+"""The embedded local stack: a state folder, and the servers that belong to it."""
 
 
 class LocalError(Exception):

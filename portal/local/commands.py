@@ -20,6 +20,11 @@ NEED_THE_ADDRESS = {"web", "worker", "scheduler", "mcp", "setup", "unlock", "doc
 PLACEHOLDERS = {"STREETDESK_SECRET_KEY": "unused", "DATABASE_URL": "postgresql:///unused", "REDIS_URL": "redis://"}
 
 
+def main(arguments: list[str]) -> None:
+    wants_help = arguments[0] in ("help", "version", "--version") or {"-h", "--help"} & set(arguments)
+    (explain if wants_help else run)(arguments)
+
+
 def explain(arguments: list[str]) -> None:
     """Print help or the version, which must work with nothing set."""
     os.environ.update(PLACEHOLDERS)

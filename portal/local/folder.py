@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from portal.demo.people import PEOPLE
 from portal.local import LocalError
+from portal.local.people import PEOPLE
 from portal.local.postgres import Postgres, database_url
 from portal.local.system import HOST, can_lock, free_port, locked, port_is_taken, write_private
 from portal.local.valkey import redis_url

@@ -9,11 +9,11 @@ from prometheus_client.core import GaugeHistogramMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from recovery import clock, queries
-from recovery.heartbeats import pulse
-from recovery.heartbeats.models import Kind
+from recovery.ledger import fence_status
 from recovery.models import Operation, Provider, Switches, UnmatchedReceipt
-from recovery.restore import standing
 from recovery.rules.states import UNSETTLED
+from recovery.worker import heartbeats
+from recovery.worker.models import Kind
 
 OUTCOME_BUCKETS = (0.5, 1, 2, 5, 10, 30, 60, 300, 900, 3600, 4 * 3600)
 OUTCOME_PERIOD = timedelta(hours=24)
@@ -100,8 +100,8 @@ def _time_to_outcome(uses: list[Switches], now: datetime) -> Metric:
 def _installation() -> Iterator[Metric]:
     silence = _gauge("heartbeat_age_seconds", "The time since a sweep ran, or since a worker took a wake-up.", "kind")
     for kind in Kind:
-        quiet = pulse.silence(kind)
+        quiet = heartbeats.silence(kind)
         silence.add_metric([kind.value], math.inf if quiet is None else quiet.total_seconds())
     fenced = _gauge("fenced", "1 while the ledger is fenced and sends nothing.")
-    fenced.add_metric([], standing.read().fenced)
+    fenced.add_metric([], fence_status.read().fenced)
     yield from (silence, fenced)

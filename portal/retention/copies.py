@@ -10,11 +10,11 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from intake.assistant.models import Example, Run
 from intake.models import Caller, Draft, Place
 from intake.steps import photos
 from intake.steps.models import Photo
-from intake.suggestions.models import Example, Run
-from recovery.ledger import erasing
+from recovery.ledger import erasures
 from recovery.models import Operation
 from recovery.providers import files
 
@@ -29,9 +29,9 @@ BLANK_DRAFT: dict[str, object] = {
 
 
 def erase_text(operations: QuerySet[Operation]) -> Erased:
-    erased = Erased(payloads=erasing.erase_text(operations))
+    erased = Erased(payloads=erasures.erase_text(operations))
     # The copies follow their payload, so a run that is cut short is completed by the next.
-    emptied = erasing.at_rest(operations).filter(payload__isnull=True)
+    emptied = erasures.at_rest(operations).filter(payload__isnull=True)
     erased["photos"] = photos.erase(Photo.objects.filter(draft__operation__in=emptied))
     erased["assistant runs"] = Run.objects.filter(draft__operation__in=emptied).delete()[0]
     Place.objects.filter(operation__in=emptied).delete()
@@ -54,7 +54,7 @@ def erase_drafts(drafts: QuerySet[Draft]) -> Erased:
 
 
 def erase_callers(callers: QuerySet[Caller]) -> Erased:
-    resting = Q(operation=None) | Q(operation__in=erasing.at_rest(Operation.objects.all()))
+    resting = Q(operation=None) | Q(operation__in=erasures.at_rest(Operation.objects.all()))
     return Erased(callers=callers.filter(resting).delete()[0])
 
 

@@ -2,21 +2,21 @@
 
 from django.db.models import Q, QuerySet
 
+from intake.assistant.models import Example, Run
 from intake.models import Caller, Draft
-from intake.steps import submitting
-from intake.suggestions.models import Example, Run
+from intake.requests import callers
 from portal.retention import copies
 from portal.retention.copies import Erased
 from portal.retention.search import Found, with_successors
 from recovery import clock
 from recovery.authority.models import Organization
-from recovery.ledger import erasing, fencing
+from recovery.ledger import erasures, fences
 from recovery.models import Operation, UnmatchedReceipt
 from recovery.restore.models import Erasure
 
 
 def erase(organization: Organization, found: Found) -> tuple[Erasure, Erased]:
-    fencing.notice_move()
+    fences.notice_move()
     erasure = Erasure.objects.create(
         organization=organization,
         caller_ids=[caller.pk for caller in found.callers],
@@ -36,7 +36,7 @@ def finish_waiting() -> Erased:
 
 def waiting_for(erasure: Erasure) -> list[str]:
     """The references of the requests, and the numbers of the providers' records, that keep it from finishing."""
-    references = erasing.with_text(_operations(erasure)).values_list("parent__reference", "reference")
+    references = erasures.with_text(_operations(erasure)).values_list("parent__reference", "reference")
     return sorted(
         {parent or own for parent, own in references}
         | set(_callers(erasure).exclude(operation=None).values_list("operation__reference", flat=True))
@@ -46,9 +46,9 @@ def waiting_for(erasure: Erasure) -> list[str]:
 
 def _carry_on(erasure: Erasure) -> Erased:
     for caller in _callers(erasure):
-        submitting.forget(caller)
+        callers.forget(caller)
     erased = copies.erase_text(_operations(erasure)) + copies.erase_callers(_callers(erasure))
-    erased["raw replies"] += erasing.erase_records(_records(erasure))
+    erased["raw replies"] += erasures.erase_records(_records(erasure))
     if not waiting_for(erasure):
         erasure.finished_at = clock.now()
         erasure.save(update_fields=["finished_at"])

@@ -7,14 +7,13 @@ from typing import NamedTuple
 from django.conf import settings
 from django.db.models import Q
 
+from intake.assistant.models import Example, Run
 from intake.models import Caller, Draft
-from intake.suggestions.models import Example, Run
 from portal.retention import copies, erasure
 from portal.retention.copies import Erased
 from recovery import clock
-from recovery.ledger import erasing
+from recovery.ledger import erasures, fence_status
 from recovery.models import Operation
-from recovery.restore import standing
 from recovery.rules.states import Action
 
 log = logging.getLogger(__name__)
@@ -34,7 +33,7 @@ def cutoffs() -> Cutoffs:
 
 def _purge() -> Erased:
     before = cutoffs()
-    erased = Erased({"raw replies": erasing.erase_evidence(before.evidence)})
+    erased = Erased({"raw replies": erasures.erase_evidence(before.evidence)})
 
     erased += copies.erase_text(Operation.objects.filter(settled_at__lt=before.text))
     erased += copies.erase_drafts(Draft.objects.filter(updated_at__lt=before.text))
@@ -52,7 +51,7 @@ def _purge() -> Erased:
 def apply_retention() -> Erased:
     """A fence stops every period from ending, but not an erasure that a caller has asked for."""
     erased = erasure.finish_waiting()
-    if not standing.is_fenced():
+    if not fence_status.is_fenced():
         erased += _purge()
     if erased:
         log.info("Retention erased %s", dict(erased))

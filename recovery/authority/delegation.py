@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from django.http import HttpRequest
 
 from recovery.authority import web
+from recovery.authority.admin_scope import is_superuser
 from recovery.authority.models import Grant, Role
-from recovery.authority.scoping import is_superuser
 
 
 def manages(request: HttpRequest, grants: Iterable[Grant]) -> bool:

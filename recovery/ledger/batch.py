@@ -15,15 +15,14 @@ from django.contrib.auth.models import User
 from django.db import models, transaction
 from django.db.models import QuerySet
 
-from recovery import clock, prepared, wakeups
+from recovery import clock, prepared
 from recovery.errors import NotAllowedNow
-from recovery.facts import facts_of
-from recovery.ledger import locks
-from recovery.ledger.following import follow_through
-from recovery.ledger.saving import Changes
+from recovery.ledger import fence_status, locks, wakeups
+from recovery.ledger.snapshots import facts_of
+from recovery.ledger.turns import follow_through
+from recovery.ledger.unit_of_work import Changes
 from recovery.models import Attempt, Event, Operation, Outage, Provider, Switches
 from recovery.prepared import Id, Slot, new, one_of
-from recovery.restore import standing
 from recovery.rules import POLICY_VERSION
 from recovery.rules.breaker import Breaker
 from recovery.rules.decide import Wait, decide
@@ -270,6 +269,6 @@ def locked(provider_id: int, *, wake: bool = True) -> Iterator[Batch]:
 def locked_entry(operation: Operation) -> Iterator[Entry]:
     """The operation, read again under its lock."""
     with locked(operation.provider_id) as batch:
-        if standing.read().moved:  # until the fence has held it, "never sent" may be false
+        if fence_status.read().moved:  # until the fence has held it, "never sent" may be false
             raise NotAllowedNow("Streetdesk's records were just restored, and are being checked. Try again shortly.")
         yield batch.entry(operation.pk)

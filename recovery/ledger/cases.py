@@ -9,7 +9,7 @@ from recovery.errors import NotAllowedNow
 from recovery.ledger.batch import Entry, locked_entry
 from recovery.ledger.permission import require_reviewer
 from recovery.models import Operation
-from recovery.rules.decisions import Objection
+from recovery.rules.review_options import Objection
 
 
 def assign(*, access: Access, operation: Operation, owner: User | None) -> None:

@@ -11,8 +11,8 @@ from recovery.authority.access import Access
 from recovery.authority.models import Role, Scope
 from recovery.errors import Stale
 from recovery.ledger.batch import Batch, Entry, locked
+from recovery.ledger.evidence import RequestIds, is_news, judge, weigh
 from recovery.ledger.notes import required_note
-from recovery.ledger.weighing import RequestIds, is_news, judge, weigh
 from recovery.models import Provider, Source, UnmatchedReceipt
 from recovery.rules import payload
 from recovery.rules.outcomes import Receipt, Result

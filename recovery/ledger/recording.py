@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from recovery import prepared
 from recovery.ledger.batch import Batch, locked, locking
-from recovery.ledger.weighing import RequestIds, confirmed_as, judge, named_in, weigh
+from recovery.ledger.evidence import RequestIds, confirmed_as, judge, named_in, weigh
 from recovery.models import Attempt, Source
 from recovery.prepared import Slot, one_of
 from recovery.providers.calls import Call

@@ -4,7 +4,6 @@ from functools import cached_property, lru_cache
 
 import pgtrigger
 from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import Q
 
@@ -129,14 +128,6 @@ class Route(models.Model):
 
     def __str__(self) -> str:
         return f"{self.category or 'Everything else'} → {self.provider}"
-
-    def clean(self) -> None:
-        if not (self.organization_id and self.provider_id):
-            return
-        if not self.organization.switches.filter(provider=self.provider).exists():
-            raise ValidationError({"provider": f"{self.provider} is not registered for {self.organization}."})
-        if self.category and not self.organization.categories.filter(code=self.category).exists():
-            raise ValidationError({"category": f"{self.organization} has no category with this code."})
 
 
 class Outage(models.Model):

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from recovery.providers import intake_v1, reading
+from recovery.providers import intake_v1, reads
 from recovery.providers.calls import Unavailable
 from recovery.providers.records import MOST_PAGES, Record
 from recovery.rules.contract import Terms
@@ -33,13 +33,13 @@ def pages(terms: Terms, since: datetime, until: datetime) -> Iterator[list[Recor
     cursors: set[int] = set()
     unreadable = 0
     for _ in range(MOST_PAGES):
-        reply = reading.patiently(terms, partial(intake_v1.read, terms, "/requests", query))
+        reply = reads.patiently(terms, partial(intake_v1.read, terms, "/requests", query))
         if reply.status != 200:
-            raise reading.unexpected(reply, "its list of requests")
+            raise reads.unexpected(reply, "its list of requests")
         try:
             page = _Page.model_validate_json(reply.body)
         except ValidationError:
-            raise reading.unexpected(reply, "its list of requests") from None
+            raise reads.unexpected(reply, "its list of requests") from None
         records = [record for item in page.items if (record := _record(item))]
         unreadable += len(page.items) - len(records)  # one bad record must not hide what comes after it
         yield records
@@ -56,16 +56,16 @@ def pages(terms: Terms, since: datetime, until: datetime) -> Iterator[list[Recor
 
 def still_has(terms: Terms, operation_id: str, request_id: str) -> bool:
     if terms.offers.lookup:
-        reply = reading.patiently(terms, partial(intake_v1.read, terms, f"/operations/{operation_id}"))
+        reply = reads.patiently(terms, partial(intake_v1.read, terms, f"/operations/{operation_id}"))
         receipts = intake_v1.read_receipt(reply.body).receipts if reply.status == 200 else ()
         if any(receipt.request_id == request_id for receipt in receipts):
             return True
         if not receipts and not intake_v1.is_not_found(reply):
-            raise reading.unexpected(reply, request_id)
+            raise reads.unexpected(reply, request_id)
     # A lookup can lag, but a number alone may be some other request's.
-    reply = reading.patiently(terms, partial(intake_v1.read, terms, intake_v1.path_of(request_id)))
+    reply = reads.patiently(terms, partial(intake_v1.read, terms, intake_v1.path_of(request_id)))
     if reply.status not in (200, 404) and not terms.offers.lookup:
-        raise reading.unexpected(reply, request_id)
+        raise reads.unexpected(reply, request_id)
     try:
         request = _Request.model_validate_json(reply.body)
     except ValidationError:

@@ -7,13 +7,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
+from recovery.authority.admin_scope import ReadOnlyAdmin, managed_organizations
 from recovery.authority.models import Organization
-from recovery.authority.scoping import ReadOnlyAdmin, managed_organizations
 from recovery.errors import Refusal
-from recovery.ledger import fencing
+from recovery.ledger import fences
 from recovery.ledger.notes import NOTE_LIMIT
+from recovery.models.fence import Fence
 from recovery.restore import reconciliation
-from recovery.restore.models import Fence
 
 
 class LiftForm(forms.Form):
@@ -39,7 +39,7 @@ class FenceAdmin(ReadOnlyAdmin):
         may_lift = not Organization.objects.exclude(pk__in=managed).exists()
         if not self.has_view_permission(request) or (request.method == "POST" and not may_lift):
             raise PermissionDenied
-        fencing.notice_move()
+        fences.notice_move()
         form = LiftForm(request.POST if request.method == "POST" else None)
         if form.is_valid():
             try:

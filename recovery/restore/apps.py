@@ -7,6 +7,6 @@ class RestoreConfig(AppConfig):
     verbose_name = "Restores"
 
     def ready(self) -> None:
-        from recovery.restore import standing
+        from recovery.ledger import fence_status
 
-        post_migrate.connect(standing.settle_new_ledger, sender=self)
+        post_migrate.connect(fence_status.settle_new_ledger, sender=self)

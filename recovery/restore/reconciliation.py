@@ -7,15 +7,16 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.template.loader import render_to_string
 
-from recovery import clock, wakeups
+from recovery import clock
 from recovery.authority.access import current_grants
 from recovery.authority.models import Organization
 from recovery.errors import NotAllowedNow, Stale
-from recovery.ledger import fencing
+from recovery.ledger import fence_status, wakeups
+from recovery.ledger.fences import lock_fence
 from recovery.ledger.notes import required_note
 from recovery.models import Operation, Provider, Switches, UnmatchedReceipt
-from recovery.restore import standing
-from recovery.restore.models import Comparison, Fence
+from recovery.models.fence import Fence
+from recovery.restore.models import Comparison
 from recovery.rules import payload
 from recovery.rules.states import AttemptKind, State
 
@@ -90,11 +91,11 @@ def current(organizations: QuerySet[Organization] | None = None) -> Reconciliati
 @transaction.atomic
 def lift(*, seen: str, actor: User | None, note: str, anyway: bool = False) -> None:
     """`seen` is the fingerprint of what the admin read. Held operations stay held: only reviewers settle them."""
-    fencing.lock_fence()
+    lock_fence()
     now = current()
     if not now.fences:
         raise NotAllowedNow("The fence was lifted already.")
-    if seen != now.fingerprint or standing.read().moved:
+    if seen != now.fingerprint or fence_status.read().moved:
         raise Stale("The reconciliation has changed since you read it. Read it again.")
     if now.unread and not anyway:
         raise NotAllowedNow("A provider's records have not been read. Wait for that, or choose to lift it anyway.")

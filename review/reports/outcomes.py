@@ -25,7 +25,7 @@ from recovery.rules.outcomes import Outcome
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, AttemptKind, ClosedAs, ConfirmedBy, State
 from recovery.rules.wording import Dispatch
-from review.reports.table import Period, Report, Row, band
+from review.reports.table import Period, Row, Table, band
 
 WRITES = (AttemptKind.SEND, AttemptKind.REPLAY)
 TIMES = {
@@ -115,7 +115,7 @@ def _failed_withdrawals(period: Period) -> Iterable[Row]:
         yield operation.reference, operation.created_at, operation.asset, operation.status.message
 
 
-ACCOUNTING = Report(
+ACCOUNTING = Table(
     "accounting",
     "Request accounting",
     "New requests only. Where one was sent twice and exists, each send with no clear reply stays unresolved.",
@@ -123,7 +123,7 @@ ACCOUNTING = Report(
     _accounting,
     charted=True,
 )
-TIME_TO_OUTCOME = Report(
+TIME_TO_OUTCOME = Table(
     "time-to-outcome",
     "Time to a verified outcome",
     "From submission to a receipt, or to proof that nothing was created. A reviewer's word does not count.",
@@ -131,21 +131,21 @@ TIME_TO_OUTCOME = Report(
     _time_to_outcome,
     charted=True,
 )
-DUPLICATES = Report(
+DUPLICATES = Table(
     "duplicates",
     "Duplicates found",
     "Reports that the service has more than once, also through a resubmission or a phone call.",
     ("Reference", "Submitted", "Asset", "Request numbers"),
     _duplicates,
 )
-ON_WORD = Report(
+ON_WORD = Table(
     "on-word",
     "Confirmed on a reviewer's word",
     "No receipt stood behind these when they were confirmed.",
     ("Reference", "Request number", "Reviewer", "Note"),
     _on_word,
 )
-FAILED_WITHDRAWALS = Report(
+FAILED_WITHDRAWALS = Table(
     "failed-withdrawals",
     "Failed withdrawals",
     "Compensations that were refused, stopped or never confirmed. The request may still stand.",

@@ -46,7 +46,7 @@ class Period:
 
 
 @dataclass(frozen=True)
-class Report:
+class Table:
     name: str
     title: str
     about: str
@@ -56,19 +56,19 @@ class Report:
 
 
 class Drawn(NamedTuple):
-    report: Report
+    report: Table
     rows: list[tuple[Row, int]]  # each with its bar's length, in per cent
     is_cut: bool
 
 
-def draw(report: Report, period: Period) -> Drawn:
+def draw(report: Table, period: Period) -> Drawn:
     rows = list(report.read(period))
     most = max((row[1] for row in rows), default=0) if report.charted else 0
     bars = [(row, -(-100 * row[1] // most) if most else 0) for row in rows[:ROWS_ON_PAGE]]
     return Drawn(report, bars, len(rows) > ROWS_ON_PAGE)
 
 
-def as_csv(report: Report, period: Period) -> Iterator[str]:
+def as_csv(report: Table, period: Period) -> Iterator[str]:
     yield "\ufeff"  # or Excel reads UTF-8 as something else
     for row in itertools.chain([report.columns], report.read(period)):
         line = io.StringIO()

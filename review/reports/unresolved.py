@@ -8,8 +8,8 @@ from django.db.models import Count, F, Q, Value
 
 from recovery import queries
 from recovery.rules.states import Action
-from review import queue
-from review.reports.table import Period, Report, Row, band
+from review.queue import queue
+from review.reports.table import Period, Row, Table, band
 
 AGES = {
     "Under 15 minutes": timedelta(minutes=15),
@@ -57,8 +57,8 @@ def _by_owner(period: Period) -> list[Row]:
     return [*((owner, n, late[owner]) for owner, n in _largest_first(counts)), ("Automatic recovery", automatic, 0)]
 
 
-BY_AGE = Report("age", "By age", "Since it was submitted.", ("Age", "Operations"), _by_age, charted=True)
-BY_ACTION = Report(
+BY_AGE = Table("age", "By age", "Since it was submitted.", ("Age", "Operations"), _by_age, charted=True)
+BY_ACTION = Table(
     "action",
     "By action",
     "What the operation asks for.",
@@ -66,7 +66,7 @@ BY_ACTION = Report(
     lambda period: [(Action(action).label, count) for action, count in _by("action", period)],
     charted=True,
 )
-BY_CONSEQUENCE = Report(
+BY_CONSEQUENCE = Table(
     "consequence",
     "By consequence",
     "An admin sets it for each category.",
@@ -74,6 +74,6 @@ BY_CONSEQUENCE = Report(
     lambda period: [(level.capitalize(), count) for level, count in _by("consequence", period)],
     charted=True,
 )
-BY_OWNER = Report(
+BY_OWNER = Table(
     "owner", "By owner", "Who acts on it next.", ("Owner", "Operations", "Overdue"), _by_owner, charted=True
 )

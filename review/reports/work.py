@@ -9,8 +9,8 @@ from recovery import queries
 from recovery.models import Event
 from recovery.rules.reasons import Reason
 from recovery.rules.states import AttemptKind, State
-from review.decisions import CLOSING
-from review.reports.table import Period, Report, Row
+from review.cases.decisions import CLOSING
+from review.reports.table import Period, Row, Table
 
 
 def _workload(period: Period) -> list[Row]:
@@ -52,7 +52,7 @@ def _each_operation(period: Period) -> Iterable[Row]:
         )
 
 
-WORKLOAD = Report(
+WORKLOAD = Table(
     "workload",
     "Review workload",
     "What each reviewer did in the period.",
@@ -60,7 +60,7 @@ WORKLOAD = Report(
     _workload,
     charted=True,
 )
-EACH_OPERATION = Report(
+EACH_OPERATION = Table(
     "operations",
     "Calls and review time for each operation",
     "Newest first. Review time is the time spent in the queue.",

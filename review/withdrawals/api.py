@@ -8,8 +8,9 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Status
 from pydantic import BaseModel, ConfigDict, Field
 
-from recovery import ledger, schemas
-from recovery.schemas import ApiRequest, OperationOut, Paging, Row, Version
+from recovery import ledger
+from recovery.web import schemas
+from recovery.web.schemas import ApiRequest, OperationOut, Paging, Row, Version
 from review.api import NoteIn, reviewable
 from review.withdrawals import proposals
 from review.withdrawals.models import Proposal

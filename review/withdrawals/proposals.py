@@ -7,7 +7,7 @@ from recovery import clock, ledger, queries
 from recovery.authority.access import Access
 from recovery.errors import NotAllowedNow
 from recovery.ledger.notes import required_note
-from recovery.ledger.withdrawing import require_second_reviewer
+from recovery.ledger.withdrawals import require_second_reviewer
 from recovery.models import Operation
 from recovery.rules import payload
 from review.withdrawals.models import Proposal

@@ -7,16 +7,18 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from recovery import ledger, pages, queries
+from recovery import ledger, queries
 from recovery.authority.access import Access
 from recovery.authority.models import Role
 from recovery.authority.web import page
 from recovery.errors import NotAllowedNow
-from recovery.ledger.withdrawing import obstacle_to_withdrawing
+from recovery.ledger.withdrawals import obstacle_to_withdrawing
 from recovery.models import Operation
 from recovery.rules import steps
 from recovery.rules.states import Action
-from review.withdrawals import consequences, proposals
+from recovery.web import pages
+from review.cases import consequences
+from review.withdrawals import proposals
 from review.withdrawals.forms import DropForm, ManualForm, ProposalForm
 
 

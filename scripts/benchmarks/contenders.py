@@ -17,7 +17,7 @@ from recovery.rules.states import State
 from scripts.benchmarks import posting
 from scripts.benchmarks.desk import the_desk
 from scripts.benchmarks.rig import Rig, is_idle, require
-from tests.stack import Process
+from tests.support.stack import Process
 
 SUBMITTERS = 4
 

@@ -6,7 +6,7 @@ import threading
 
 from dbos import DBOS
 
-from portal.garbage import collect_less
+from portal.processes import collect_less
 from scripts.benchmarks import posting
 
 post = DBOS.step()(posting.post)

@@ -9,9 +9,9 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
-from intake import submitting
+from intake.drafts import submission
+from intake.drafts.validation import Report
 from intake.models import Asset, Category
-from intake.reports import Report
 from recovery import registry
 from recovery.authority import tokens
 from recovery.authority.access import Access
@@ -58,7 +58,7 @@ class Desk:
     def submit(self, asset: str, category: str = CATEGORY) -> Operation:
         """As in a request, the clerk's grants are read afresh and the report is validated."""
         access, report = Access.of(self.staff, self.organization), Report(**report_of(asset, category))
-        return submitting.submit_with_key(access=access, key=asset, report=report)
+        return submission.submit_with_key(access=access, key=asset, report=report)
 
 
 @cache

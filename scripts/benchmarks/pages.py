@@ -12,10 +12,11 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
 from portal.database import disconnect
-from recovery import executor, ledger, queries
+from recovery import ledger, queries
+from recovery.ledger import fence_status
 from recovery.models import Operation
-from recovery.restore import standing
 from recovery.rules.states import State
+from recovery.worker import loop
 from scripts.benchmarks import history
 from scripts.benchmarks.desk import Desk, signed_in, the_desk
 from scripts.benchmarks.latency import p95
@@ -61,7 +62,7 @@ def _fill(rig: Rig, desk: Desk, size: int) -> tuple[int, dict[str, int]]:
         provider_id = desk.use_provider(rig.service(delay))
         originals.append(desk.submit(assets.pop()).pk)
         while Operation.objects.exclude(next_action_at=None).exists():  # a case opens once its lease has ended
-            executor.drain(provider_id)
+            loop.drain(provider_id)
             time.sleep(0.5)
     for asset in assets:
         desk.submit(asset)
@@ -74,7 +75,7 @@ def _fill(rig: Rig, desk: Desk, size: int) -> tuple[int, dict[str, int]]:
         cursor.execute("CREATE DATABASE larger TEMPLATE streetdesk")
     _use("larger")
     history.grow((confirmed, range(small, size)))
-    standing.settle_here()  # or the copy would be fenced
+    fence_status.settle_here()  # or the copy would be fenced
 
     ledgers = {}
     for database in ("streetdesk", "larger"):

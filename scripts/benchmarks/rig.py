@@ -21,7 +21,7 @@ from portal.database import disconnect
 from portal.local.processes import web
 from portal.local.system import HOST, free_port
 from scripts.proof.chaos.site import Site
-from tests.stack import Process
+from tests.support.stack import Process
 
 
 class Rig:

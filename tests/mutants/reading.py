@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.desk import fresh
+from tests.support.desk import fresh
 
 
 def history(operation, after=0):

@@ -4,7 +4,7 @@ from recovery import ledger
 from recovery.models import Source
 from recovery.rules.outcomes import Outcome, Receipt, Result
 from recovery.rules.reasons import Reason
-from tests.desk import fresh
+from tests.support.desk import fresh
 
 LOST = Result(Outcome.UNKNOWN, Reason.TIMED_OUT)
 EMPTY = Result(Outcome.EMPTY, Reason.NOT_FOUND)

@@ -7,19 +7,19 @@ from datetime import timedelta
 
 from django.db import IntegrityError, connections
 
-from intake import submitting
+from intake.drafts import submission
 from intake.models import Category
 from portal.database import connect_directly
 from recovery import ledger, registry
 from recovery.authority.models import Role, Scope
 from recovery.errors import AlreadyReported, Forbidden, KeyReused, NotAllowedNow, QuotaSpent
-from recovery.ledger import accepting, locks
+from recovery.ledger import acceptance, locks
 from recovery.models import Route
 from recovery.rules import POLICY_VERSION, payload
-from tests.desk import fresh, sandbox_terms
 from tests.mutants.intents import accept, holds_asset_lock, intent, with_token
 from tests.mutants.reading import history, refuses, stands
 from tests.mutants.replies import absent, held
+from tests.support.desk import fresh, sandbox_terms
 
 GUARDS = ["accepting", "locks", "saving", "resolving"]
 
@@ -70,8 +70,8 @@ def test_a_repeat_gives_the_same_operation_even_without_permission(desk):
 
 
 def test_a_repeat_that_loses_a_race_gives_the_winners_operation(desk, monkeypatch):
-    first, survey = accept(desk, intent(desk)), accepting._survey
-    monkeypatch.setattr(accepting, "_survey", lambda *asked: [[], [], *survey(*asked)[2:]])  # not committed yet
+    first, survey = accept(desk, intent(desk)), acceptance._survey
+    monkeypatch.setattr(acceptance, "_survey", lambda *asked: [[], [], *survey(*asked)[2:]])  # not committed yet
     assert accept(desk, intent(desk), first.pk) == first
     refuses(KeyReused, first.reference, accept, desk, intent(desk, sha256="b" * 64), first.pk)
 
@@ -115,7 +115,7 @@ def test_a_resubmission_is_on_the_reviewers_approval_and_meets_only_newer_report
     Category.objects.update(consequence="high")
     older = bare.settled()
     report = bare.report(asset=older.asset)
-    case = submitting.submit_with_key(access=bare.access(bare.staff), key="1", report=report, separate_problem=True)
+    case = submission.submit_with_key(access=bare.access(bare.staff), key="1", report=report, separate_problem=True)
     closed = absent(bare, case)
     again = bare.decide(closed, "resubmit").resubmission
     stands(again, id=payload.successor_id(case.pk), role=Role.REVIEWER, submitter=bare.reviewer, author=bare.staff)

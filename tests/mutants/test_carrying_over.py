@@ -6,8 +6,8 @@ from django.core.files.storage import default_storage
 
 from recovery import ledger
 from recovery.errors import KeyReused
-from recovery.ledger import correcting, fencing
-from recovery.restore.models import Cause
+from recovery.ledger import corrections, fences
+from recovery.models.fence import Cause
 from recovery.rules import payload
 from tests.mutants.intents import add, confirm, correct, email, photo
 from tests.mutants.reading import refuses, stands
@@ -34,7 +34,7 @@ def test_a_correction_is_never_carried_over(desk):
     stands(step, failed_check="nothing_created")
     new = desk.submit()
     access = desk.access(desk.staff)
-    correcting.carry_over(access, access.grants[0], request, new)
+    corrections.carry_over(access, access.grants[0], request, new)
     assert not new.steps.exists()
 
 
@@ -49,7 +49,7 @@ def test_a_later_step_leaves_what_the_request_knows_of_earlier_ones(bare):
 def test_a_photo_is_no_version_of_its_request(desk):
     request = confirmed(desk)
     confirm(desk, add(desk, request, photo())[0])
-    assert correcting.latest_version_of(request) == request
+    assert corrections.latest_version_of(request) == request
 
 
 def test_a_steps_reference_gives_way_to_one_that_is_taken(desk, monkeypatch):
@@ -60,13 +60,13 @@ def test_a_steps_reference_gives_way_to_one_that_is_taken(desk, monkeypatch):
 
 def test_a_correction_that_loses_a_race_for_its_key_gives_the_winners(desk, monkeypatch):
     request, other, operation_id = confirmed(desk, "SR-1"), confirmed(desk, "SR-2"), uuid.uuid4()
-    first, looks, real = correct(desk, request, operation_id=operation_id), [], correcting.accepted_before
+    first, looks, real = correct(desk, request, operation_id=operation_id), [], corrections.accepted_before
 
     def uncommitted_at_first(*asked):
         looks.append(asked)
         return None if len(looks) % 3 else real(*asked)
 
-    monkeypatch.setattr(correcting, "accepted_before", uncommitted_at_first)
+    monkeypatch.setattr(corrections, "accepted_before", uncommitted_at_first)
     assert correct(desk, other, operation_id=operation_id) == first
     refuses(KeyReused, "other content", correct, desk, other, operation_id=operation_id, sha256="d" * 64)
 
@@ -74,7 +74,7 @@ def test_a_correction_that_loses_a_race_for_its_key_gives_the_winners(desk, monk
 def test_a_step_that_may_have_landed_is_not_carried_over(bare):
     request = bare.submit()
     [step] = add(bare, request, email())
-    fencing.raise_fence(Cause.RESTORED)
+    fences.raise_fence(Cause.RESTORED)
     bare.time.advance(10)
     again = bare.decide(bare.decide(request, "not_created"), "resubmit").resubmission
     stands(step, state="needs_review", failed_check="nothing_created")

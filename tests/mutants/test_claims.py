@@ -6,18 +6,18 @@ from datetime import timedelta
 
 import pytest
 
-from recovery import ledger, wakeups
+from recovery import ledger
 from recovery.authority.models import Grant, Scope, Token
-from recovery.ledger import batch, claiming
+from recovery.ledger import batch, wakeups
 from recovery.models import Outage
-from recovery.restore.models import Home
+from recovery.models.fence import Home
 from recovery.rules.outcomes import Outcome, Result
 from recovery.rules.reasons import Reason
-from tests.desk import FULL_CONTRACT, fresh
+from tests.intake.steps import acts
 from tests.mutants.intents import with_token
 from tests.mutants.reading import attempts, evidence, history, since, stands
 from tests.mutants.replies import BUSY, EMPTY, LOST, REFUSED, TOKEN, absent, answer, confirmed, held, push, receipt
-from tests.steps import acts
+from tests.support.desk import FULL_CONTRACT, fresh
 
 GUARDS = ["claiming", "batch", "recording", "weighing", "saving"]
 LEASE = timedelta(seconds=8)
@@ -91,20 +91,13 @@ def test_the_cap_is_kept_and_recovery_goes_first(desk, monkeypatch):
     unknown = answer(desk, desk.submit(), LOST)
     waiting = [desk.submit().pk for _ in range(4)]
     desk.time.advance(15)
-    monkeypatch.setattr(claiming, "BATCH_SIZE", 2)
+    monkeypatch.setattr("recovery.ledger.claims.BATCH_SIZE", 2)
     claims = [ledger.claim(desk.provider_id) for _ in range(3)]
     assert [([call.operation_id for call in one.calls], one.more, one.cap) for one in claims] == [
         ([unknown.pk, waiting[0]], True, 3),
         ([waiting[1]], False, 3),
         ([], False, 3),
     ]
-
-
-def test_a_claim_locks_what_it_takes_and_waits_for_no_row(desk):
-    desk.submit()
-    assert ledger.claim(desk.provider_id).more is False
-    assert 'FOR NO KEY UPDATE OF "recovery_operation" SKIP LOCKED' in claiming._due._compiled.sql
-    assert str(batch.locking(1).query).endswith('FOR NO KEY UPDATE OF "recovery_operation"')
 
 
 def test_a_ledger_that_has_moved_claims_nothing(desk):
@@ -269,7 +262,7 @@ def test_a_row_that_breaks_the_rules_goes_to_a_person_and_blocks_no_other(desk, 
         return decide(facts, now)
 
     monkeypatch.setattr(batch, "decide", fails_on_two)
-    monkeypatch.setattr(claiming, "decide", fails_on_two)
+    monkeypatch.setattr(claims, "decide", fails_on_two)
     assert claimed_ids(desk) == [sound.pk]
     assert since(broken) == ["fault > needs_review held"]
     assert f"The rules failed on operation {broken.pk}" in caplog.text

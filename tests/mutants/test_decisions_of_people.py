@@ -7,13 +7,13 @@ import pytest
 from recovery import ledger
 from recovery.authority.models import Role, Scope
 from recovery.errors import Forbidden, Invalid, NotAllowedNow, Stale
-from recovery.ledger import resolving
-from recovery.restore.models import Home
-from tests.desk import fresh
+from recovery.ledger import review
+from recovery.models.fence import Home
+from tests.intake.steps import acts
 from tests.mutants.intents import with_token
 from tests.mutants.reading import evidence, refuses, since, stands
 from tests.mutants.replies import EMPTY, LOST, TOKEN, absent, answer, confirmed, held, push, receipt
-from tests.steps import acts
+from tests.support.desk import fresh
 
 GUARDS = ["resolving", "cancelling", "cases", "permission", "notes", "switching", "receipts"]
 
@@ -211,7 +211,7 @@ def test_nothing_is_phoned_through_that_the_service_has(bare):
 
 
 def test_lookups_are_asked_for_once_each_and_only_where_there_are_any(desk, monkeypatch):
-    monkeypatch.setattr(resolving, "LOOKUPS_PER_BATCH", 2)
+    monkeypatch.setattr(review, "LOOKUPS_PER_BATCH", 2)
     desk.use_contract({})
     without, access = held(desk), desk.access(desk.reviewer)
     refuses(NotAllowedNow, "no lookup", ledger.request_lookup, access=access, operation=without)

@@ -19,19 +19,19 @@ from recovery.errors import (
     QuotaSpent,
     Stale,
 )
-from recovery.ledger.correcting import obstacle_to_correcting
-from recovery.ledger.stepping import can_send_again
+from recovery.ledger.corrections import obstacle_to_correcting
+from recovery.ledger.steps import can_send_again
 from recovery.models import Payload, RepairStatus
 from recovery.providers import files
 from recovery.rules import payload, steps
 from recovery.rules.outcomes import Outcome, Result
 from recovery.rules.reasons import Reason
-from tests.desk import FULL_CONTRACT, fresh, sandbox_terms
+from tests.intake.steps import acts
 from tests.mutants.intents import add, confirm, correct, email, holds_asset_lock, photo, with_token
 from tests.mutants.reading import history, refuses, since, stands
 from tests.mutants.replies import BUSY, LOST, REFUSED, absent, answer, confirmed, held, push, receipt, step_receipt
-from tests.providers.services import open311_terms, use_open311
-from tests.steps import acts
+from tests.recovery.providers.services import open311_terms, use_open311
+from tests.support.desk import FULL_CONTRACT, fresh, sandbox_terms
 
 GUARDS = ["stepping", "following", "correcting", "withdrawing", "resolving", "batch", "steps"]
 CHANGED = Result(Outcome.NOT_APPLIED, Reason.VERSION_CHANGED)

@@ -8,12 +8,12 @@ from recovery.rules import payload, repairs, schedule
 from recovery.rules.breaker import Breaker
 from recovery.rules.contract import Terms
 from recovery.rules.decide import Claim, Hold, StopWrites, Wait, decide
-from recovery.rules.decisions import Decision, Objection, objection
 from recovery.rules.facts import SwitchFacts
 from recovery.rules.outcomes import Outcome
 from recovery.rules.reasons import Reason
+from recovery.rules.review_options import Decision, Objection, objection
 from recovery.rules.states import AttemptKind
-from tests.rules.examples import (
+from tests.recovery.rules.examples import (
     BOUNDED_LOOKUP,
     DAY,
     KEYS_ALONE,

@@ -4,12 +4,12 @@ from datetime import timedelta
 
 import pytest
 
-from intake import submitting
+from intake.drafts import submission
 from intake.steps import corrections
 from recovery.authority.access import Access
 from recovery.authority.models import Grant, Role, Scope, Token
-from tests.desk import fresh
 from tests.mutants.replies import confirmed
+from tests.support.desk import fresh
 
 GUARDS = ["claiming"]
 
@@ -20,7 +20,7 @@ def with_token(desk):
 
 
 def submit(desk, access, key):
-    return submitting.submit_with_key(access=access, key=key, report=desk.report())
+    return submission.submit_with_key(access=access, key=key, report=desk.report())
 
 
 def test_a_token_that_ends_or_narrows_stops_its_own_writes_alone(desk):

@@ -8,13 +8,13 @@ import pytest
 from django.db import transaction
 
 from recovery import ledger
-from recovery.ledger import erasing, fencing
+from recovery.ledger import erasures, fences
 from recovery.models import Contract, Operation, RawEvidence, Source, UnmatchedReceipt
-from recovery.restore.models import Cause, Fence, Home
-from tests.desk import Desk, fresh
+from recovery.models.fence import Cause, Fence, Home
 from tests.mutants.intents import accept, add, correct, email, intent, photo
 from tests.mutants.reading import attempts, evidence, history, since, stands
 from tests.mutants.replies import BUSY, LOST, REFUSED, absent, answer, confirmed, held, push, receipt
+from tests.support.desk import Desk, fresh
 
 GUARDS = ["fencing", "erasing", "batch", "following", "accepting", "stepping"]
 HOUR = timedelta(hours=1)
@@ -25,10 +25,10 @@ def lift(desk):
 
 
 def test_a_fence_holds_all_that_is_unsettled_as_may_have_landed(desk, monkeypatch):
-    monkeypatch.setattr(fencing, "CHUNK", 2)
+    monkeypatch.setattr(fences, "CHUNK", 2)
     done, tried = confirmed(desk), answer(desk, answer(desk, desk.submit(), BUSY), BUSY)
     unsent = [desk.submit(), desk.submit()]
-    fence = fencing.raise_fence(Cause.DECLARED, note="A copy.", since=done.created_at)
+    fence = fences.raise_fence(Cause.DECLARED, note="A copy.", since=done.created_at)
     assert (fence.cause, fence.note, fence.doubt_since) == ("declared", "A copy.", done.created_at)
     assert [since(one) for one in (done, tried, *unsent)] == [
         [],
@@ -50,14 +50,14 @@ def test_a_claim_raises_the_fence_on_a_ledger_that_has_moved(desk, django_captur
     Home.objects.update(timeline="other")
     with django_capture_on_commit_callbacks(execute=True):
         desk.claim()
-    fencing.notice_move()
+    fences.notice_move()
     assert (Fence.objects.get().cause, fresh(operation).held_reason) == ("timeline", "restored")
 
 
 def test_the_doubt_reaches_back_to_the_last_call_or_the_oldest_open_work(desk):
     def doubt(cause):
         with transaction.atomic():
-            found = fencing.raise_fence(cause).doubt_since + HOUR
+            found = fences.raise_fence(cause).doubt_since + HOUR
             transaction.set_rollback(True)
         return found
 
@@ -71,7 +71,7 @@ def test_the_doubt_reaches_back_to_the_last_call_or_the_oldest_open_work(desk):
     assert (doubt(Cause.RESTORED), doubt(Cause.DECLARED)) == (last_call, last_call - timedelta(days=30))
     desk.time.advance(60)
     late = desk.submit()
-    fencing.raise_fence(Cause.RESTORED)
+    fences.raise_fence(Cause.RESTORED)
     assert doubt(Cause.RESTORED) == last_call
     lift(desk), confirmed(desk, "SR-3")
     assert doubt(Cause.RESTORED) == late.created_at
@@ -91,10 +91,10 @@ def forgotten(desk, name):
 @pytest.mark.parametrize(("name", "state"), [("id", "confirmed"), ("reference", "needs_review")])
 def test_a_repeat_of_a_forgotten_request_is_not_sent(desk, monkeypatch, name, state, audited):
     operation, record = forgotten(desk, name)
-    fencing.raise_fence(Cause.RESTORED)
+    fences.raise_fence(Cause.RESTORED)
     ledger.take_receipt(provider=desk.provider, result=record, source=Source.AUDIT)
     if audited == "after":  # the record was not committed yet when the submission looked
-        monkeypatch.setattr(fencing, "recognize_now", lambda operation: operation)
+        monkeypatch.setattr(fences, "recognize_now", lambda operation: operation)
     assert accept(desk, intent(desk), operation.pk).state == (state if audited == "before" else "ready")
     lift(desk)
     assert desk.claim() == []
@@ -109,7 +109,7 @@ def test_a_repeat_of_a_forgotten_request_is_not_sent(desk, monkeypatch, name, st
 
 def test_a_step_as_old_as_its_forgotten_request_may_have_landed_too(bare):
     request = bare.submit()
-    fencing.raise_fence(Cause.RESTORED)
+    fences.raise_fence(Cause.RESTORED)
     [early] = add(bare, request, email())
     bare.time.advance(10)
     bare.decide(request, "confirm", request_id=push(bare, request, receipt(request)).receipt_ids[0])
@@ -132,22 +132,22 @@ def test_erasure_spares_whatever_open_work_may_need(bare):
     ledger.stop_email(operation=add(bare, corrected, email())[0])
     correct(bare, corrected)
     assert (step_of_case.state, step_of_reopened.state) == ("cancelled", "cancelled")
-    assert set(erasing.at_rest(Operation.objects.all())) == {done, step_of_done}
+    assert set(erasures.at_rest(Operation.objects.all())) == {done, step_of_done}
 
 
 def test_erasure_takes_the_text_and_leaves_the_history(desk, monkeypatch):
-    monkeypatch.setattr(erasing, "CHUNK", 2)
+    monkeypatch.setattr(erasures, "CHUNK", 2)
     refusal = replace(REFUSED, body=b"No.", detail="Quoted words.")
     kept, *chosen = [answer(desk, desk.submit(), refusal) for _ in range(4)]
     operations = Operation.objects.exclude(pk=kept.pk)
-    assert (erasing.erase_text(operations), erasing.erase_text(operations)) == (3, 0)
+    assert (erasures.erase_text(operations), erasures.erase_text(operations)) == (3, 0)
     assert [(evidence(one), stands(one, body=None, refusal="").revision) for one in chosen] == [(evidence(kept), 3)] * 3
     assert (RawEvidence.objects.get().evidence.operation, stands(kept, refusal="Quoted words.").body) == (
         kept,
         kept.body,
     )
     push(desk, chosen[0], replace(receipt(chosen[0]), body=b"Late."))
-    assert set(erasing.with_text(Operation.objects.all())) == {kept, chosen[0]}
+    assert set(erasures.with_text(Operation.objects.all())) == {kept, chosen[0]}
 
 
 def test_old_evidence_goes_only_when_it_and_its_outcome_are_old(desk):
@@ -163,15 +163,15 @@ def test_old_evidence_goes_only_when_it_and_its_outcome_are_old(desk):
     before = desk.time.now()
     push(desk, slow, receipt(slow)), stray(True)
     desk.decide(push(desk, old, replace(receipt(old, "SR-2"), body=b"Came later.")), "acknowledge")
-    assert (erasing.erase_evidence(before), erasing.erase_evidence(before)) == (2, 0)
+    assert (erasures.erase_evidence(before), erasures.erase_evidence(before)) == (2, 0)
     assert {bytes(raw.body) for raw in RawEvidence.objects.all()} == {b"Settled later.", b"Came later."}
-    assert erasing.erase_records(UnmatchedReceipt.objects.all()) == 1
+    assert erasures.erase_records(UnmatchedReceipt.objects.all()) == 1
     assert [record.body is None for record in UnmatchedReceipt.objects.all()] == [True, False, True]
 
 
 def test_another_providers_record_is_not_taken_for_a_forgotten_send(desk):
     operation, record = forgotten(desk, "id")
-    fencing.raise_fence(Cause.RESTORED)
+    fences.raise_fence(Cause.RESTORED)
     elsewhere = Desk("elsewhere", desk.sandbox, desk.time, provider_name="roads")
     ledger.take_receipt(provider=elsewhere.provider, result=record, source=Source.AUDIT)
     assert accept(desk, intent(desk), operation.pk).state == "ready"
@@ -184,20 +184,20 @@ def test_erasure_spares_the_whole_line_of_an_unsettled_operation(bare):
     [carried] = again.steps.all()
     ledger.stop_email(operation=carried)
     done = answer(bare, again, receipt(again))
-    assert erasing.at_rest(Operation.objects.all()).count() == 4
+    assert erasures.at_rest(Operation.objects.all()).count() == 4
     [conflicted] = add(bare, done, photo())
     push(bare, answer(bare, conflicted, REFUSED), receipt(conflicted, "SR-9"))
-    assert list(erasing.at_rest(Operation.objects.all())) == []
+    assert list(erasures.at_rest(Operation.objects.all())) == []
 
 
 def test_erasure_spares_what_an_unsent_resubmission_took_the_place_of(bare):
     bare.decide(absent(bare), "resubmit")
-    assert list(erasing.at_rest(Operation.objects.all())) == []
+    assert list(erasures.at_rest(Operation.objects.all())) == []
 
 
 def test_erasure_reaches_every_chunk_and_spares_the_steps_of_an_unsent_request(desk, monkeypatch):
-    monkeypatch.setattr(erasing, "CHUNK", 2)
+    monkeypatch.setattr(erasures, "CHUNK", 2)
     for _ in range(5):
         ledger.cancel(access=desk.access(desk.staff), operation=desk.submit())
     step = ledger.stop_email(operation=add(desk, desk.submit(), email())[0])
-    assert (erasing.erase_text(Operation.objects.all()), fresh(step).body) == (5, step.body)
+    assert (erasures.erase_text(Operation.objects.all()), fresh(step).body) == (5, step.body)

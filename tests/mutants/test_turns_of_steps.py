@@ -4,13 +4,13 @@ import pytest
 
 from recovery.rules import steps
 from recovery.rules.decide import Claim, Hold, StopWrites, Wait, decide
-from recovery.rules.decisions import Decision, Objection, objection, objection_to_new_version
 from recovery.rules.facts import AttemptFacts
 from recovery.rules.outcomes import Outcome, despite_cancel, effect_of_receipt
 from recovery.rules.reasons import Reason
+from recovery.rules.review_options import Decision, Objection, objection, objection_to_new_version
 from recovery.rules.states import Action, AttemptKind, ClosedAs, State
 from recovery.rules.steps import Move, Turn
-from tests.rules.examples import DAY, KEYS, at, case, facts, lookup, ready, replay, send, terms, unknown
+from tests.recovery.rules.examples import DAY, KEYS, at, case, facts, lookup, ready, replay, send, terms, unknown
 
 GUARDS = ["steps", "decide", "decisions", "facts", "outcomes", "states"]
 STEPS = [Action.AMEND, Action.ATTACH, Action.EMAIL]

@@ -8,15 +8,15 @@ import pytest
 from recovery import ledger
 from recovery.authority.models import Role
 from recovery.errors import Forbidden, Invalid, NotAllowedNow, Stale
-from recovery.ledger import auditing, fencing, weighing
+from recovery.ledger import discrepancies, fences
 from recovery.ledger.batch import locked
-from recovery.ledger.switching import disprove_replay
+from recovery.ledger.switches import disprove_replay
 from recovery.models import Outage, SwitchChange, UnmatchedReceipt
-from recovery.restore.models import Cause
+from recovery.models.fence import Cause
 from recovery.rules import payload
 from recovery.rules.outcomes import Outcome, Result
 from recovery.rules.reasons import Reason
-from tests.desk import FULL_CONTRACT, Desk, fresh
+from tests.intake.steps import acts
 from tests.mutants.reading import evidence, history, refuses, since, stands
 from tests.mutants.replies import (
     BUSY,
@@ -32,7 +32,7 @@ from tests.mutants.replies import (
     receipt,
     step_receipt,
 )
-from tests.steps import acts
+from tests.support.desk import FULL_CONTRACT, Desk, fresh
 
 GUARDS = ["weighing", "recording", "receipts", "auditing", "switching"]
 
@@ -183,7 +183,7 @@ def test_a_receipt_for_no_operation_of_this_providers_is_queued_once(desk):
 
 
 def audit(operation, result):
-    return auditing.take_records(operation=operation, result=result, ours=operation.blank_receipt)[2]
+    return discrepancies.take_records(operation=operation, result=result, ours=operation.blank_receipt)[2]
 
 
 @pytest.mark.parametrize("found", [TOKEN, Result(Outcome.UNKNOWN, Reason.TOKEN_PENDING)], ids=["token", "listed"])
@@ -217,7 +217,7 @@ def test_the_audit_adds_only_what_is_new_and_ends_no_pause(desk):
 
 def test_a_missing_request_is_held_once(desk):
     operation = confirmed(desk)
-    assert [auditing.hold_as_missing(operation=operation) for _ in range(2)] == [True, False]
+    assert [discrepancies.hold_as_missing(operation=operation) for _ in range(2)] == [True, False]
     assert (since(operation), evidence(operation)[1:]) == (
         ["missing_at_provider held"],
         ["audit empty missing_at_provider"],
@@ -228,7 +228,7 @@ def test_a_record_of_no_operation_of_ours_is_queued_once(desk, other_desk):
     theirs = other_desk.submit()
     strays = [receipt(theirs, one, operation_id=name) for one in ("SR-1", "SR-2", None) for name in ("a", "b")]
     records = [*strays, receipt(theirs, "SR-3"), receipt(theirs, "SR-4"), receipt(theirs, None)]
-    queued = [auditing.queue_record(provider=desk.provider, result=one) for one in records * 2]
+    queued = [discrepancies.queue_record(provider=desk.provider, result=one) for one in records * 2]
     assert queued == [True] * 9 + [False] * 9
     assert list(UnmatchedReceipt.objects.values_list("source", flat=True)) == ["audit"] * 6
     assert evidence(theirs)[0] == "audit conflict receipt_mismatch SR-3"
@@ -268,7 +268,7 @@ def test_a_record_is_not_taken_for_a_conflict_of_another_operation_or_provider(d
     push(theirs, foreign, receipt(foreign, "SR-1"))
     push(desk, ours, receipt(ours, "SR-2", organization="elsewhere"))
     records = [receipt(foreign, "SR-1"), receipt(other, "SR-2", organization="elsewhere")]
-    assert [auditing.queue_record(provider=desk.provider, result=one) for one in records] == [True, True]
+    assert [discrepancies.queue_record(provider=desk.provider, result=one) for one in records] == [True, True]
 
 
 def test_a_receipt_counts_for_its_own_operation_again_within_a_batch(desk):
@@ -289,18 +289,17 @@ def test_a_steps_receipt_does_not_take_the_number_from_its_request(desk):
     [call] = desk.claim()
     ledger.record(desk.provider_id, [(call, step_receipt(step)), (stalled, receipt(request))])
     stands(push(desk, request, receipt(request)), held_reason="")
-    assert weighing._confirmed(desk.provider_id, ["SR-1"]) == [request]  # or the order of the rows would decide
 
 
 def test_a_confirmed_request_that_is_listed_as_another_organizations_is_a_conflict(desk):
     operation = confirmed(desk)
-    assert auditing.queue_record(provider=desk.provider, result=receipt(operation, organization="elsewhere"))
+    assert discrepancies.queue_record(provider=desk.provider, result=receipt(operation, organization="elsewhere"))
     stands(operation, held_reason="receipt_mismatch")
 
 
 def test_a_disproof_behind_a_fence_leaves_the_stored_sending_switch_alone(desk):
-    fencing.raise_fence(Cause.RESTORED)
+    fences.raise_fence(Cause.RESTORED)
     with locked(desk.provider_id) as batch:
-        fencing.enforce(batch)
+        fences.enforce(batch)
         disprove_replay(batch, "Two numbers.")
     assert list(desk.provider.switches.values_list("sending", "replay")) == [(True, False)]

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from recovery.rules import wording
-from tests.rules.examples import at
+from tests.recovery.rules.examples import at
 
 GUARDS = ["wording", "states"]
 NO_REPEAT, LOOKING = "Do not report it again.", "The duty reviewer is looking into it."

@@ -9,12 +9,12 @@ from aiosmtpd.controller import Controller
 
 from portal.local.system import HOST, free_port
 from recovery.authority.models import Grant, Role
-from recovery.heartbeats import pulse
-from recovery.heartbeats.models import Kind
 from recovery.models import Outage
+from recovery.worker import heartbeats
+from recovery.worker.models import Kind
 from review import alerts
-from tests.desk import FULL_CONTRACT
 from tests.pages.reading import words
+from tests.support.desk import FULL_CONTRACT
 
 HOUR = 3600
 REVIEWERS = ["reviewer2@example.org", "reviewer@example.org"]
@@ -141,7 +141,7 @@ def test_a_silent_worker_is_told_once_for_each_silence(desk, inbox, monkeypatch)
     assert inbox.take() == []  # the scheduler has only just started
     monkeypatch.setattr(alerts, "_started", time.monotonic() - HOUR)
     for _ in range(2):
-        pulse.beat(Kind.WORKER)
+        heartbeats.beat(Kind.WORKER)
         assert inbox.take() == []
         desk.time.advance(180)
         assert [message["Subject"] for message in inbox.take()] == ["Streetdesk: no worker is running"] * 2

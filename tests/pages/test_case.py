@@ -3,8 +3,8 @@
 from recovery.authority.models import Grant, Role
 from recovery.models import Operation, SwitchChange
 from review.models import EvidenceView
-from tests.desk import FULL_CONTRACT, fresh
 from tests.pages.reading import poll, words
+from tests.support.desk import FULL_CONTRACT, fresh
 
 
 def url(case):

@@ -10,8 +10,8 @@ from recovery import ledger
 from recovery.authority.models import Role, Unit
 from recovery.models import Operation
 from recovery.providers import mail
+from tests.intake.steps import acts
 from tests.pages.reading import words
-from tests.steps import acts
 
 
 class Form:

@@ -2,14 +2,15 @@
 
 import pytest
 
-from intake import drafts, speaking
+from intake.drafts import drafts
 from intake.models import Caller, Draft
-from intake.steps import handing_back
+from intake.requests import phone_script
+from intake.steps import returned_drafts
 from recovery.authority.models import Role, Unit
 from recovery.errors import NotAllowedNow
-from tests.desk import FULL_CONTRACT, fresh
+from tests.intake.steps import acts
 from tests.pages.reading import poll, words
-from tests.steps import acts
+from tests.support.desk import FULL_CONTRACT, fresh
 
 
 def status(client, operation):
@@ -68,7 +69,7 @@ def test_an_open_page_offers_a_correction_that_is_handed_back_until_it_is_dealt_
     desk.finish(calls)
     page = status(clerk, request)
     assert "Open the draft" not in words(page)
-    handing_back.hand_back_due()
+    returned_drafts.hand_back_due()
     page = poll(clerk, page)
     assert "Open the draft" in words(page)
     drafts.discard(access=desk.access(desk.staff), draft_id=Draft.objects.get(state=Draft.OPEN).pk)
@@ -95,7 +96,7 @@ def test_a_poll_is_refused_to_whoever_may_no_longer_see_the_request(desk, clerk)
 
 
 def test_a_reference_is_spelled_for_the_phone():
-    assert speaking.spelled("K7M-Q4X-92D") == "Kilo 7 Mike, Quebec 4 X-ray, 9 2 Delta"
+    assert phone_script.spelled("K7M-Q4X-92D") == "Kilo 7 Mike, Quebec 4 X-ray, 9 2 Delta"
 
 
 def test_a_call_back_is_found_by_whatever_the_caller_remembers(desk, clerk):

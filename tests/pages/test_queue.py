@@ -8,8 +8,8 @@ from django.test.utils import CaptureQueriesContext
 
 from recovery.authority.models import Grant, Role
 from recovery.models import Operation, Outage
-from tests.desk import FULL_CONTRACT, fresh
 from tests.pages.reading import poll, words
+from tests.support.desk import FULL_CONTRACT, fresh
 
 HOUR = 3600
 

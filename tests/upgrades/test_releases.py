@@ -12,9 +12,9 @@ from django.contrib.contenttypes.models import ContentType
 from django.core.management import call_command
 from django.db import connection
 
+from recovery.ledger import fence_status
 from recovery.models import Operation, Provider
-from recovery.restore import standing
-from tests.desk import Desk
+from tests.support.desk import Desk
 from tests.upgrades import records
 
 RELEASES = sorted(records.RELEASES.glob("*"))
@@ -38,7 +38,7 @@ def record(request, db, sandbox, time):
         cursor.execute("RESET ALL; SET TIME ZONE 'UTC'; SET CONSTRAINTS ALL IMMEDIATE")
         call_command("migrate", verbosity=0)
         cursor.execute("SET CONSTRAINTS ALL DEFERRED")
-    standing.settle_here()  # it is an upgrade in place, not a restore
+    fence_status.settle_here()  # it is an upgrade in place, not a restore
     time.advance_to(datetime.fromisoformat(record["now"]))
     yield record
     ContentType.objects.clear_cache()

@@ -10,15 +10,15 @@ from importlib.metadata import version
 
 import pytest
 
-from intake import drafts
+from intake.drafts import drafts
 from portal.local.programs import program
 from recovery import ledger
 from recovery.models import Operation
 from recovery.rules.states import State
-from review import casework
-from tests.desk import FULL_CONTRACT
-from tests.restore.test_drills import url_of
-from tests.steps import acts
+from review.cases import casework
+from tests.intake.steps import acts
+from tests.recovery.restore.test_drills import url_of
+from tests.support.desk import FULL_CONTRACT
 from tests.upgrades import records
 
 

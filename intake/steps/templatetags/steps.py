@@ -5,15 +5,15 @@ from typing import Any
 
 from django import template
 
-from intake import attributes
+from intake.catalogue import attributes
 from intake.models import Draft
-from intake.steps import handing_back, images, photos
+from intake.steps import images, photos, returned_drafts
 from intake.steps.models import Photo
 from recovery import repairs
 from recovery.authority.access import Access
 from recovery.authority.models import Role
-from recovery.ledger.correcting import obstacle_to_correcting
-from recovery.ledger.stepping import can_send_again
+from recovery.ledger.corrections import obstacle_to_correcting
+from recovery.ledger.steps import can_send_again
 from recovery.models import Operation, RepairStatus
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action
@@ -61,7 +61,7 @@ def further_steps(operation: Operation, access: Access) -> dict[str, Any]:
         Row(
             step=step,
             photo=kept.pop(step.content.get("file", {}).get("name"), None),
-            draft=handing_back.open_draft(step, access),
+            draft=returned_drafts.open_draft(step, access),
             can_cancel=may_act and step.action != Action.WITHDRAW and step.is_unsettled and not step.may_have_landed,
             can_send_again=may_act and can_send_again(step, operation),
         )

@@ -5,12 +5,12 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from intake.assistant.measure import measure
+from intake.assistant import shared_embedder, trainer
+from intake.assistant.engine.accuracy import measure
 from intake.imports import limits, names, tables
 from intake.imports.columns import Columns
 from intake.imports.options import BadFile, Options
-from intake.imports.report import Report
-from intake.suggestions import embedding, learning
+from intake.imports.tally import Tally
 from portal.management import arguments
 
 log = logging.getLogger(__name__)
@@ -63,9 +63,9 @@ class Command(BaseCommand):
 
     def train(self, *, org: str | None, **_: Any) -> None:
         failed = []
-        for organization in [arguments.organization(org)] if org else learning.due():
+        for organization in [arguments.organization(org)] if org else trainer.due():
             try:
-                assistant = learning.retrain(organization, wait=EMBEDDER_WAIT)
+                assistant = trainer.retrain(organization, wait=EMBEDDER_WAIT)
             except Exception:  # one organization's trouble must not stop the others from learning
                 log.exception("Training failed for %s.", organization.slug)
                 failed.append(organization.slug)
@@ -84,7 +84,7 @@ class Command(BaseCommand):
             [(text, spellings.setdefault(name.casefold(), name)) for text, name in self.read(options[file], columns)]
             for file in ("train_file", "test_file")
         )
-        embedder = None if no_embedder else embedding.embedder(wait=EMBEDDER_WAIT)
+        embedder = None if no_embedder else shared_embedder.embedder(wait=EMBEDDER_WAIT)
         write = self.stdout.write
         write(f"With{'' if embedder else 'out'} the embedder, with{'out' * no_starters} starter examples.")
         write("examples a category  top-1  top-3")
@@ -102,14 +102,14 @@ class Command(BaseCommand):
 
     def read(self, path: Path, given: dict[str, list[str]]) -> list[tuple[str, str]]:
         """Reads it as `import history` would."""
-        report = Report()
+        tally = Tally()
         try:
             with path.open("rb") as file:
                 table = tables.read(
                     file.read(limits.MOST_BYTES + 1),
                     options=Options(given),
                     knows=lambda name: names.is_one_of(name, (*names.TEXT, *names.CATEGORY)),
-                    report=report,
+                    tally=tally,
                     progress=lambda *_: None,
                 )
             columns = Columns(table, given)
@@ -124,6 +124,6 @@ class Command(BaseCommand):
         rows = [row for row in zip(columns.values("text"), columns.values("category"), strict=True) if all(row)]
         if not rows:
             raise CommandError(f"{path}: No row has both a text and a category.")
-        if left_out := len(table.rows) + len(report.entries) - len(rows):
+        if left_out := len(table.rows) + len(tally.entries) - len(rows):
             self.stdout.write(f"{path.name}: rows left out, for want of a text or a category: {left_out:,}.")
         return rows

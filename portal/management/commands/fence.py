@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from portal.backups import procedure
 from recovery.errors import Refusal
-from recovery.ledger import fencing
-from recovery.restore import comparing, reconciliation, standing
-from recovery.restore.models import Cause
+from recovery.ledger import fence_status, fences
+from recovery.models.fence import Cause
+from recovery.restore import comparisons, reconciliation
 
 
 class Command(BaseCommand):
@@ -27,10 +27,10 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         with procedure.explained():
-            fencing.notice_move()
+            fences.notice_move()
             if action == "raise":
                 self.declare(**options)
-            elif not standing.is_fenced():
+            elif not fence_status.is_fenced():
                 self.stdout.write("The ledger is not fenced.")
             elif action == "status":
                 self.show()
@@ -41,11 +41,11 @@ class Command(BaseCommand):
         if since and since > timezone.localdate():
             raise CommandError(f"--since {since} is in the future.")
         start = timezone.make_aware(datetime.combine(since, time.min)) if since else None
-        fencing.raise_fence(Cause.DECLARED, note=note, since=start)
+        fences.raise_fence(Cause.DECLARED, note=note, since=start)
         self.show()
 
     def show(self) -> reconciliation.Reconciliation:
-        comparing.compare()
+        comparisons.compare()
         found = reconciliation.current()
         self.stdout.write(found.text())
         return found

@@ -8,9 +8,9 @@ from typing import Any, TextIO
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from intake.imports import limits, running
+from intake.imports import importer, limits
 from intake.imports.options import AS_WRITTEN, SWAPPED, Options
-from intake.imports.report import Report, listed
+from intake.imports.tally import Tally, listed
 from portal.management import arguments
 
 ROWS_SHOWN = 20
@@ -29,7 +29,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         kinds = parser.add_subparsers(dest="kind", required=True)
-        for name, kind in running.KINDS.items():
+        for name, kind in importer.KINDS.items():
             add = kinds.add_parser(name, help=f"fields: {', '.join(kind.fields)}").add_argument
             add("file", type=Path)
             add("--org", required=True, metavar="SLUG")
@@ -70,7 +70,7 @@ class Command(BaseCommand):
             except OSError as error:
                 raise CommandError(f"Cannot open {error.filename}: {error.strerror}.") from None
             self.shown_at = time.monotonic()
-            report = running.run(
+            report = importer.run(
                 kind=kind,
                 data=data,
                 organization=organization,
@@ -102,7 +102,7 @@ class Command(BaseCommand):
             count = f": {done:,} of {total:,} rows" if total > done else ""
             self.stderr.write(f"{stage}{count}…", style_func=str)
 
-    def describe(self, report: Report, preview: bool) -> None:
+    def describe(self, report: Tally, preview: bool) -> None:
         write = self.stdout.write
         if report.source:
             write(f"Read as {report.source}.")
@@ -118,7 +118,7 @@ class Command(BaseCommand):
             values = ["" if value is None else str(value) for value in entry.values.values()]
             write(f"Row {entry.row}, {entry.result}: {' | '.join([entry.key, *values])}")
 
-    def remarks(self, report: Report) -> str:
+    def remarks(self, report: Tally) -> str:
         entries = report.remarkable()
         lines = [
             f"\nRow {entry.row}{f' ({entry.key})' if entry.key else ''}, {entry.result}: {entry.remarks}"

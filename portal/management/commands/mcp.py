@@ -3,13 +3,13 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from intake.agents import calling, server
+from intake.agents import calls, server
 
 
 class Command(BaseCommand):
     help = (
         "Serves the tools for agents over the Model Context Protocol: on standard input and output, "
-        f"under the token in {calling.TOKEN_VARIABLE}; or with --port over HTTP, under each caller's bearer token."
+        f"under the token in {calls.TOKEN_VARIABLE}; or with --port over HTTP, under each caller's bearer token."
     )
     requires_system_checks = []
 
@@ -24,9 +24,9 @@ class Command(BaseCommand):
             self.stdout.write(f"Serving MCP at http://{host}:{port}/mcp")
             server.serve_http(host, port)
             return
-        secret = os.environ.get(calling.TOKEN_VARIABLE, "").strip()
+        secret = os.environ.get(calls.TOKEN_VARIABLE, "").strip()
         if not secret:
-            raise CommandError(f"Set {calling.TOKEN_VARIABLE} to the agent's token, or use --port.")
-        if not calling.is_current(secret):
-            raise CommandError(f"The token in {calling.TOKEN_VARIABLE} is unknown, expired or revoked.")
+            raise CommandError(f"Set {calls.TOKEN_VARIABLE} to the agent's token, or use --port.")
+        if not calls.is_current(secret):
+            raise CommandError(f"The token in {calls.TOKEN_VARIABLE} is unknown, expired or revoked.")
         server.build().run("stdio")

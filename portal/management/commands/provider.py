@@ -7,16 +7,16 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError
 
-from intake import syncing
+from intake.catalogue.sync import sync
 from portal.management import arguments
-from recovery import registry, verifying
+from recovery import conformance, registry
+from recovery.conformance import Options, Row, Verdict
 from recovery.errors import Refusal
 from recovery.models import Provider
 from recovery.providers import credentials
 from recovery.providers.calls import Unavailable
 from recovery.providers.open311 import services
 from recovery.rules.contract import Terms
-from recovery.verifying import Options, Row, Verdict
 
 NO_CONTRACT = (
     "Passing does not replace a documented contract. These probes saw a few requests on one occasion. They cannot "
@@ -44,9 +44,9 @@ class Command(BaseCommand):
         listing = actions.add_parser("list", help="show an organization's providers, and what each takes")
         listing.add_argument("--org", required=True, metavar="SLUG")
 
-        sync = actions.add_parser("sync", help="load an Open311 provider's services as categories")
-        sync.add_argument("name", nargs="?", help="a provider's name or file (default: every Open311 provider)")
-        sync.add_argument("--org", required=True, metavar="SLUG")
+        load = actions.add_parser("sync", help="load an Open311 provider's services as categories")
+        load.add_argument("name", nargs="?", help="a provider's name or file (default: every Open311 provider)")
+        load.add_argument("--org", required=True, metavar="SLUG")
 
         verify = actions.add_parser("verify", help="probe a test endpoint; this creates requests there")
         verify.add_argument("file", type=Path)
@@ -115,7 +115,7 @@ class Command(BaseCommand):
         problems = []
         for provider in chosen:
             try:
-                synced = syncing.sync(organization=organization, provider=provider)
+                synced = sync(organization=organization, provider=provider)
             except Refusal as refusal:
                 problems.append(f"{provider}: {refusal}")
                 continue
@@ -145,8 +145,8 @@ class Command(BaseCommand):
             self.stdout.write(f"Retention takes {min(options.retention, terms.key_lifetime.total_seconds()):g} s.")
         self.stdout.flush()
         try:
-            rows = verifying.verify(terms, options)
-        except verifying.Blocked as error:
+            rows = conformance.verify(terms, options)
+        except conformance.Blocked as error:
             raise CommandError(f"No claim was tested, as a plain request failed. {error}", returncode=2) from None
 
         self.stdout.write(f"\n{_table(rows)}\n\n{NO_CONTRACT}")

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from portal.backups import procedure
-from recovery.restore import comparing, reconciliation
+from recovery.restore import comparisons, reconciliation
 
 
 class Command(BaseCommand):
@@ -16,7 +16,7 @@ class Command(BaseCommand):
         parser.add_argument("--yes", action="store_true", help="replace the database; without it, nothing is changed")
 
     def handle(self, *args: Any, file: Path, yes: bool, **options: Any) -> None:
-        logging.getLogger("recovery.wakeups").setLevel(logging.ERROR)  # no worker runs now, so none can be woken
+        logging.getLogger("recovery.ledger.wakeups").setLevel(logging.ERROR)  # no worker runs now, so none can be woken
         with procedure.explained():
             if not yes:
                 manifest = procedure.inspect(file)
@@ -27,6 +27,6 @@ class Command(BaseCommand):
                 )
             count = procedure.restore(file)
         self.stdout.write(f"Restored the database and {count:,} stored file(s). Auditing each provider.\n\n")
-        comparing.compare()
+        comparisons.compare()
         self.stdout.write(reconciliation.current().text())
         self.stdout.write("\nStart Streetdesk. When you have checked the above, run `streetdesk fence lift`.")

@@ -7,7 +7,7 @@ from portal.management import arguments
 from portal.retention import erasure, periods, search
 from portal.retention.copies import Erased
 from recovery.errors import Refusal
-from recovery.restore import standing
+from recovery.ledger import fence_status
 from recovery.restore.models import Erasure
 
 
@@ -39,7 +39,7 @@ class Command(BaseCommand):
 
     def run(self) -> None:
         self.report(periods.apply_retention())
-        if standing.is_fenced():
+        if fence_status.is_fenced():
             raise CommandError("Nothing expires while the ledger is fenced: the reconciliation may need it.")
 
     def status(self) -> None:

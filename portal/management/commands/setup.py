@@ -8,7 +8,7 @@ from django.db import OperationalError, models, transaction
 from django.utils.text import slugify
 
 from portal.accounts import people
-from recovery.authority.admin import name_actor
+from portal.admin.permissions import name_actor
 from recovery.authority.models import Grant, Organization, Role, Unit
 
 Row = TypeVar("Row", bound=models.Model)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
-from recovery.providers import reading, transport
+from recovery.providers import reads, transport
 from recovery.providers.calls import Call, ProviderRequest, Unavailable
 from recovery.providers.open311 import addresses, documents, paging
 from recovery.providers.open311.writes import receipt
@@ -31,7 +31,7 @@ def look_up(call: Call) -> Result:
 
 
 def read_request(terms: Terms, request_id: str) -> ProviderRequest | None:
-    return request_in(reading.once(terms, partial(addresses.get, terms, "requests", request_id)), terms, request_id)
+    return request_in(reads.once(terms, partial(addresses.get, terms, "requests", request_id)), terms, request_id)
 
 
 def request_in(reply: Reply, terms: Terms, request_id: str) -> ProviderRequest | None:
@@ -48,7 +48,7 @@ def request_in(reply: Reply, terms: Terms, request_id: str) -> ProviderRequest |
                     return ProviderRequest(request_id, status, notes=documents.text(row, "status_notes"))
     except documents.Unreadable:
         pass
-    raise reading.unexpected(reply, request_id)
+    raise reads.unexpected(reply, request_id)
 
 
 def _follow_token(call: Call) -> Result:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from datetime import UTC, datetime, timedelta
 
-from recovery.providers import reading
+from recovery.providers import reads
 from recovery.providers.calls import Unavailable
 from recovery.providers.open311 import documents, marks
 from recovery.providers.open311.documents import Row, Shape
@@ -63,7 +63,7 @@ def _period(
     for number in range(1, MOST_PAGES):
         reply = fetch(query | {"page": str(number)})
         if number == 1 and says_not_found(reply, format):
-            raise _NoList(str(reading.unexpected(reply, "its list of requests")))
+            raise _NoList(str(reads.unexpected(reply, "its list of requests")))
         page = [] if reply.status == 404 and number > 1 else _read(reply, format, shape)
         if not page:
             return count != MOST_ROWS
@@ -93,7 +93,7 @@ def _read(reply: Reply, format: str, shape: Shape) -> list[Record]:
             return records(documents.rows(documents.parse(reply.body, format), shape))
     except documents.Unreadable:
         pass
-    raise reading.unexpected(reply, "its list of requests")
+    raise reads.unexpected(reply, "its list of requests")
 
 
 def records(rows: list[Row]) -> list[Record]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from recovery.providers import reading
+from recovery.providers import reads
 from recovery.providers.calls import Unavailable
 from recovery.providers.open311 import addresses, documents
 from recovery.providers.open311.documents import Row, Shape, flag, text
@@ -84,10 +84,10 @@ def _choices(values: Any) -> dict[str, str]:
 
 
 def _fetch(terms: Terms, code: str | None, shape: Shape, subject: str) -> list[Row]:
-    reply = reading.patiently(terms, partial(addresses.get, terms, "services", code))
+    reply = reads.patiently(terms, partial(addresses.get, terms, "services", code))
     try:
         if reply.status == 200:
             return documents.rows(documents.parse(reply.body, terms.format), shape)
     except documents.Unreadable:
         pass
-    raise reading.unexpected(reply, subject)
+    raise reads.unexpected(reply, subject)

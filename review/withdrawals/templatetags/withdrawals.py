@@ -4,12 +4,12 @@ from typing import Any
 
 from django import template
 
-from recovery.ledger.withdrawing import obstacle_to_withdrawing
+from recovery.ledger.withdrawals import obstacle_to_withdrawing
 from recovery.models import Operation
 from recovery.rules import steps
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action
-from review.withdrawals import consequences
+from review.cases import consequences
 
 register = template.Library()
 

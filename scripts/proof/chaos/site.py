@@ -18,8 +18,8 @@ from portal.local.postgres import Postgres, database_url
 from portal.local.system import HOST, free_port, wait_until
 from sandbox import client
 from scripts.proof.chaos.plan import FREEZE_SECONDS, WORKERS
-from tests.servers import Valkey
-from tests.stack import Process
+from tests.support.servers import Valkey
+from tests.support.stack import Process
 
 DOWN_SECONDS = 1
 

@@ -1,0 +1,60 @@
+"""The drafts and operations that an agent may see: its holder's own, within its token's units and categories."""
+
+import uuid
+from contextlib import suppress
+
+from django.db.models import QuerySet
+
+from intake.drafts import drafts
+from intake.models import Draft
+from recovery import queries
+from recovery.authority.access import Access
+from recovery.authority.models import Scope
+from recovery.errors import Refusal
+from recovery.models import Operation
+from recovery.rules.states import Action
+
+
+class UnknownHandle(Refusal):
+    def __init__(self) -> None:
+        super().__init__("You have nothing with that handle. list_my_unresolved_requests gives the ones that you have.")
+
+
+def agents_drafts(access: Access) -> QuerySet[Draft]:
+    """Whichever of the holder's agents wrote them, and never what the holder is typing in the portal."""
+    return drafts.mine(access).exclude(agent="")
+
+
+def visible_drafts(access: Access) -> QuerySet[Draft]:
+    access.require_member(Scope.READ)
+    found = agents_drafts(access)
+    if access.token and access.token.units:
+        found = found.filter(unit__in=["", *access.token.units])
+    if access.token and access.token.categories:
+        found = found.filter(category__in=["", *access.token.categories])
+    return found
+
+
+def operations(access: Access) -> QuerySet[Operation]:
+    """Requests only. Corrections, photos and withdrawals are people's business."""
+    found = queries.operations(access).filter(author=access.user, action=Action.CREATE)
+    found = found.select_related("draft", "payload", "unit")
+    if access.token and access.token.units:
+        found = found.filter(unit__code__in=access.token.units)
+    if access.token and access.token.categories:
+        found = found.filter(category__in=access.token.categories)
+    return found
+
+
+def draft(access: Access, draft_id: str) -> Draft:
+    with suppress(ValueError, Draft.DoesNotExist):
+        return visible_drafts(access).get(pk=uuid.UUID(draft_id.strip()))
+    raise UnknownHandle
+
+
+def find(access: Access, handle: str) -> Operation | Draft:
+    """A request by its reference, or by its draft's id. The draft, while it has led to no request."""
+    if operation := operations(access).filter(reference=queries.as_reference(handle)).first():
+        return operation
+    found = draft(access, handle)
+    return found.operation or found

@@ -1,0 +1,72 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+
+from intake.assistant import hazards
+from intake.assistant.models import Assistant, Example, HazardRule, Run
+from recovery.authority import web
+from recovery.authority.admin_scope import BY_ORGANIZATION, ReadOnlyAdmin, ScopedAdmin, managed_organizations
+from recovery.authority.models import Role
+
+
+@admin.register(HazardRule)
+class HazardRuleAdmin(ScopedAdmin):
+    fixed_fields = ["organization", "name"]  # a row stands in for the default rule of the same name
+    list_display = ["name", "organization", "phrase_count", "is_active"]
+    list_filter = [BY_ORGANIZATION, "is_active"]
+    search_fields = ["name", "phrases"]
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        for organization in managed_organizations(request):
+            hazards.list_defaults(organization)
+        subtitle = "Deleting a default rule restores its first phrases. To stop using one, untick “active”."
+        return super().changelist_view(request, {"subtitle": subtitle, **(extra_context or {})})
+
+    @admin.display(description="phrases")
+    def phrase_count(self, rule: HazardRule) -> int:
+        return len(rule.lines)
+
+
+@admin.register(Assistant)
+class AssistantAdmin(ScopedAdmin):
+    list_display = ["organization", "trained_at", "learned_from", "with_embedder", "starters"]
+    readonly_fields = ["trained_at", "learned_from", "with_embedder"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Assistant]:
+        return super().get_queryset(request).defer("saved")
+
+    def save_model(self, request: HttpRequest, obj: Assistant, form: Any, change: bool) -> None:
+        obj.save(update_fields=["starters"] if change else None)  # a training may have finished meanwhile
+
+
+@admin.register(Example)
+class ExampleAdmin(ScopedAdmin):
+    """Examples come by import. Here a wrong or personal one can be found and deleted."""
+
+    list_display = ["__str__", "category", "organization"]
+    list_filter = [BY_ORGANIZATION, ("category", admin.RelatedOnlyFieldListFilter)]
+    readonly_fields = ["category"]
+    search_fields = ["text"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+
+@admin.register(Run)
+class RunAdmin(ReadOnlyAdmin):
+    list_display = ["__str__", "created_at", "user", "agent", "source", "milliseconds", "note"]
+    list_filter = [BY_ORGANIZATION, "source"]
+    search_fields = ["=draft__id", "=draft__operation__reference"]
+    search_help_text = "A request's reference, or a draft's id."
+
+    def get_exclude(self, request: HttpRequest, obj: Run | None = None) -> list[str]:
+        """Managing an organization is no permission to read its callers' words."""
+        may_read = obj and any(
+            grant.organization_id == obj.organization_id
+            and grant.role in (Role.STAFF, Role.REVIEWER)
+            and grant.covers_everything
+            for grant in web.grants(request)
+        )
+        return [] if may_read else ["text", "position", "suggestion"]

@@ -1,0 +1,52 @@
+"""The unit, and what a report still lacks. Plain code works these out, whichever assistant made the suggestion."""
+
+from intake.assistant.engine.words import words
+from intake.assistant.schemas import Missing, Position, SuggestedAsset
+from intake.catalogue import attributes
+from intake.models import Category
+from recovery.authority.access import Access
+from recovery.authority.models import Role
+
+RECENT = 50
+
+
+def likely_unit(access: Access, text: str, category: Category | None) -> str:
+    """Their only unit; or the one that the text names; or the one that they last used, for this category if any."""
+    units = access.units()
+    if category:
+        units = [unit for unit in units if access.grant_for(Role.STAFF, unit=unit.code, category=category.code)]
+    if len(units) < 2:
+        return units[0].code if units else ""
+    said = f" {' '.join(words(text))} "
+    if len(named := [unit for unit in units if f" {' '.join(words(unit.name))} " in said]) == 1:
+        return named[0].code
+    theirs = access.organization.operations.filter(author=access.user, unit__in=units).order_by("-created_at")
+    used = list(theirs.values_list("unit__code", "category")[:RECENT])
+    alike = [one for one in used if category and one[1] == category.code]
+    return (alike or used)[0][0] if used else ""
+
+
+def missing(
+    *,
+    text: str,
+    position: Position | None,
+    category: Category | None,
+    assets: list[SuggestedAsset],
+    asset: str,
+    unit: str,
+) -> list[Missing]:
+    gaps = {}
+    if not words(text):
+        gaps["description"] = "Ask what is wrong."
+    elif category is None:
+        gaps["category"] = "There is no category to choose. Ask an admin to add some, or to grant you them."
+    if assets and not asset:
+        gaps["asset"] = "Ask which one it is. There may be a number on it."
+    elif not assets and position is None:
+        gaps["asset"] = "Ask where it is: a number on the asset, or the street and the nearest house or landmark."
+    if not unit:
+        gaps["unit"] = "Choose the unit that reports it."
+    for question in attributes.questions(category):
+        if question.required:
+            gaps[attributes.PREFIX + question.code] = f"Ask: {question.label}"
+    return [Missing(field=field, message=message) for field, message in gaps.items()]

@@ -1,0 +1,1 @@
+"""What can be reported: categories, their questions, and assets."""

@@ -1,0 +1,108 @@
+"""Loads an Open311 provider's services as an organization's categories, and routes them to it."""
+
+from dataclasses import asdict, dataclass, field
+
+from django.db import transaction
+
+from intake.catalogue.attributes import Attribute
+from intake.models import Category
+from recovery.authority.models import Organization
+from recovery.errors import NotAllowedNow
+from recovery.models import Provider, Route
+from recovery.providers.calls import Unavailable
+from recovery.providers.open311 import services
+from recovery.providers.reads import Busy
+
+CODE_LIMIT, NAME_LIMIT = 100, 200
+
+
+@dataclass
+class Synced:
+    added: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    dropped: int = 0
+    skipped: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.added} added, {self.changed} changed, {self.unchanged} unchanged, "
+            f"{self.dropped} switched off as no longer offered, {len(self.skipped)} skipped."
+        )
+
+
+def sync(*, organization: Organization, provider: Provider) -> Synced:
+    """Everything is read before anything is saved. A category's consequence stays the admin's to set."""
+    terms, synced = provider.terms, Synced()
+    if terms.protocol != "open311":
+        raise NotAllowedNow(
+            f"{provider} speaks {terms.protocol}, which has no list of services. Import a file instead."
+        )
+    try:
+        offered = services.fetch_services(terms)
+    except Unavailable as error:
+        raise NotAllowedNow(f"{error} No category was changed.") from None
+    if not offered:
+        raise NotAllowedNow(f"{provider} lists no services. Check its jurisdiction_id. No category was changed.")
+
+    wanted = {}
+    for service in offered:
+        if len(service.code) > CODE_LIMIT:
+            synced.skipped.append(f"{service.name[:NAME_LIMIT]}: its code has more than {CODE_LIMIT} characters.")
+            continue
+        try:
+            attributes = services.fetch_attributes(terms, service.code) if service.has_definition else []
+        except Busy as error:
+            raise NotAllowedNow(f"{error} No category was changed.") from None
+        except Unavailable as error:
+            synced.skipped.append(f"{service.code}: {error}")
+            continue
+        wanted[service.code] = _fields(service, attributes, synced) | {
+            "synced_from": provider.name,
+            "is_dropped": False,
+        }
+
+    with transaction.atomic():
+        Organization.objects.select_for_update(no_key=True).get(pk=organization.pk)  # one sync at a time
+        _save(organization, provider, wanted, synced)
+        gone = organization.categories.filter(synced_from=provider.name, is_active=True)
+        gone = gone.exclude(code__in=[service.code for service in offered])
+        gone = gone.exclude(code__in=organization.routes.exclude(provider=provider).values("category"))
+        synced.dropped = gone.update(is_active=False, is_dropped=True)
+    return synced
+
+
+def _fields(service: services.Service, attributes: list[services.Attribute], synced: Synced) -> dict[str, object]:
+    # One that nobody is asked for is a notice to show, unless it is meant for a program.
+    unseen = [one for one in attributes if one.automated and not (one.variable and one.required)]
+    if needed := [one.code for one in unseen if one.required]:
+        synced.warnings.append(f"{service.code} expects a program to fill in {', '.join(needed)}. Streetdesk does not.")
+    return {
+        "name": service.name[:NAME_LIMIT],
+        "description": service.description,
+        "service_type": service.type,
+        "attributes": [Attribute(**asdict(one)).model_dump() for one in attributes if one not in unseen],
+    }
+
+
+def _save(organization: Organization, provider: Provider, wanted: dict[str, dict[str, object]], synced: Synced) -> None:
+    existing = {category.code: category for category in organization.categories.all()}
+    routes = {route.category: route.provider for route in organization.routes.select_related("provider")}
+    for code, fields in wanted.items():
+        category = existing.get(code)
+        taker = routes.get(code) or routes.get("", provider)
+        if category is None:
+            Category.objects.create(organization=organization, code=code, **fields)
+            synced.added += 1
+        elif taker != provider:  # two providers can use one code for different things
+            synced.skipped.append(f"{code}: “{category}” has this code already, and goes to {taker}.")
+            continue
+        elif all(getattr(category, name) == value for name, value in fields.items()):
+            synced.unchanged += 1
+        else:
+            is_active = category.is_active or category.is_dropped
+            Category.objects.filter(pk=category.pk).update(is_active=is_active, **fields)
+            synced.changed += 1
+        # A route of its own, so that it stays with this provider when the default changes.
+        Route.objects.update_or_create(organization=organization, category=code, defaults={"provider": provider})

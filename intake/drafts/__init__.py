@@ -1,0 +1,1 @@
+"""Before submission: the form, its validation, earlier reports, and the submission itself."""

@@ -1,0 +1,150 @@
+"""The draft form. It holds what was typed, right or wrong; `validation.check` does the judging."""
+
+import re
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from intake.assistant.schemas import Position, Suggestion
+from intake.catalogue import attributes, catalogue
+from intake.drafts.caller_details import Details
+from intake.drafts.validation import Report
+from intake.fields import CharField
+from intake.models import Category, Draft
+from recovery.authority.access import Access
+from recovery.providers import mail
+from recovery.rules.payload import clean_text
+
+Typed = dict[str, Any]
+PROPOSED = ("asset", "category", "unit")
+_POSITION = re.compile(r"\(?\s*([-+]?\d{1,2}(?:\.\d+)?)\s*[,; ]\s*([-+]?\d{1,3}(?:\.\d+)?)\s*\)?")
+
+
+def position_in(text: str) -> Position | None:
+    match = _POSITION.fullmatch(text.replace("\u2212", "-"))
+    if match and abs(float(match[1])) <= 90 and abs(float(match[2])) <= 180:
+        return float(match[1]), float(match[2])
+    return None
+
+
+def _text(label: str = "", hint: str = "", widget: Any = None, limit: int | None = None) -> forms.CharField:
+    return CharField(label=label, help_text=hint, required=False, widget=widget, max_length=limit)
+
+
+class DraftForm(forms.Form):
+    use_required_attribute = False  # an unfinished draft can be saved
+
+    description = _text(
+        "What is wrong, and where?",
+        "One sentence is enough. It goes to the service, so leave the caller's details out.",
+        forms.Textarea({"rows": 3}),
+    )
+    search = _text("Find the asset", "Its reference, its street or what it is.", forms.SearchInput)
+    asset = _text()
+    address = _text("Address or landmark", "Needed if the asset is not known.")
+    position = _text("Position", "Latitude and longitude, such as 52.2053, 0.1218.")
+    category = _text("Category", widget=forms.Select)
+    unit = _text("Unit that reports it", widget=forms.Select)
+    caller_name = _text("Name", limit=200)
+    caller_phone = _text("Phone number", widget=forms.TelInput({"class": "govuk-input--width-20"}), limit=50)
+    caller_email = forms.EmailField(label="E-mail address", required=False, max_length=254)
+    wants_email = forms.BooleanField(label="E-mail them once the service has the request", required=False)
+    # What the assistant last filled in. It may change only a field that still holds this.
+    proposed_asset = _text(widget=forms.HiddenInput)
+    proposed_category = _text(widget=forms.HiddenInput)
+    proposed_unit = _text(widget=forms.HiddenInput)
+
+    def __init__(self, *, access: Access, typed: Typed, checking: bool = False) -> None:
+        """It is bound only for checking, so that saving or searching shows no errors."""
+        super().__init__(typed if checking else None, initial=typed)
+        categories, self.units = catalogue.submittable_categories(access), access.units()
+        self.chosen_category = next((one for one in categories if one.code == typed.get("category")), None)
+        self.fields["category"].widget.choices = [("", "Choose one"), *((one.code, one.name) for one in categories)]
+        self.fields["unit"].widget.choices = [("", "Choose one"), *((one.code, one.name) for one in self.units)]
+        self.can_email = mail.is_set_up()
+        self.fields |= _questions(self.chosen_category)
+
+    @property
+    def questions(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name.startswith(attributes.PREFIX)]
+
+    @property
+    def notices(self) -> list[str]:
+        return attributes.notices(self.chosen_category)
+
+    def clean_position(self) -> str:
+        text = self.cleaned_data["position"]
+        if text and not position_in(text):
+            raise forms.ValidationError("Enter the position as a latitude and a longitude, or leave it empty.")
+        return text
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("wants_email") and self.cleaned_data.get("caller_email") == "":
+            self.add_error("caller_email", "Enter the caller's e-mail address, or untick the e-mail to them.")
+
+
+def _questions(category: Category | None) -> dict[str, forms.Field]:
+    return {attributes.PREFIX + question.code: question.field() for question in attributes.questions(category)}
+
+
+def typed_in(post: QueryDict, access: Access) -> Typed:
+    code = clean_text(post.get("choose_category") or post.get("category", ""))
+    category = catalogue.categories(access.organization).filter(code=code).first()
+    fields = DraftForm.base_fields | _questions(category)
+    values = {name: field.widget.value_from_datadict(post, {}, name) for name, field in fields.items()}
+    return {name: _cleaned(value) for name, value in values.items()} | {"category": code}
+
+
+def _cleaned(value: Any) -> Any:
+    if isinstance(value, list):
+        return [clean_text(item) for item in value]
+    return value if isinstance(value, bool) else clean_text(value or "")
+
+
+def typed_of(draft: Draft) -> Typed:
+    typed = {name: getattr(draft, name) for name in ("description", "asset", "address", "category", "unit")}
+    typed |= {attributes.PREFIX + code: answer for code, answer in draft.attributes.items()}
+    if draft.latitude is not None and draft.longitude is not None:
+        typed["position"] = f"{draft.latitude:f}, {draft.longitude:f}"
+    if caller := getattr(draft, "caller", None):
+        typed |= {"caller_name": caller.name, "caller_phone": caller.phone, "caller_email": caller.email}
+        typed["wants_email"] = caller.wants_email
+    return typed
+
+
+def report_in(typed: Typed) -> Report:
+    latitude, longitude = position_in(typed["position"]) or (None, None)
+    answers = {
+        name.removeprefix(attributes.PREFIX): answer
+        for name, answer in typed.items()
+        if name.startswith(attributes.PREFIX) and answer
+    }
+    plain = {name: typed[name] for name in ("description", "asset", "address", "category", "unit")}
+    return Report(**plain, latitude=latitude, longitude=longitude, attributes=answers)
+
+
+def caller_in(typed: Typed) -> Details:
+    return Details(typed["caller_name"], typed["caller_phone"], typed["caller_email"], typed["wants_email"])
+
+
+def with_proposals(typed: Typed, suggestion: Suggestion | None, named_asset: str) -> Typed:
+    """Fills in what the clerk has not chosen. An asset's reference, typed in the search box, comes first."""
+    proposals = dict.fromkeys(PROPOSED, "")
+    if suggestion:
+        category = next((one.code for one in suggestion.categories), "")
+        proposals = {"asset": suggestion.asset, "category": category, "unit": suggestion.unit}
+    if typed["search"]:  # they are looking for another asset than the one proposed
+        proposals["asset"] = named_asset
+    typed = dict(typed)
+    for name, proposal in proposals.items():
+        newly_named = name == "asset" and named_asset and named_asset != typed["proposed_asset"]
+        if typed[name] == typed[f"proposed_{name}"] or newly_named:
+            typed[name] = typed[f"proposed_{name}"] = proposal
+    return typed
+
+
+class SubmitForm(forms.Form):
+    revision = forms.IntegerField()
+    separate_problem = forms.BooleanField(required=False)
+    shown = forms.CharField(required=False)  # the references of the earlier reports on the page

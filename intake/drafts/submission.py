@@ -1,0 +1,55 @@
+"""Submits a report. Pages, the API and agents' tools all come through here."""
+
+import uuid
+
+from django.db import transaction
+
+from intake.drafts import validation
+from intake.drafts.validation import Report
+from intake.models import Place
+from recovery import ledger
+from recovery.authority.access import Access
+from recovery.authority.models import Role, Scope
+from recovery.errors import Forbidden, Invalid
+from recovery.models import Operation
+from recovery.rules import payload
+
+
+def submit_with_key(*, access: Access, key: str, report: Report, separate_problem: bool = False) -> Operation:
+    operation_id = payload.operation_id(organization_id=access.organization.pk, user_id=access.user.pk, key=key)
+    return submit(access=access, operation_id=operation_id, report=report, separate_problem=separate_problem)
+
+
+def submit(*, access: Access, operation_id: uuid.UUID, report: Report, separate_problem: bool) -> Operation:
+    access.require(Role.STAFF, Scope.SUBMIT)
+    if separate_problem and access.token and access.token.for_agent:
+        raise Forbidden("Only a person can say that this is a separate problem.")
+    try:
+        checked = validation.check(access, report)
+    except Invalid:
+        # The catalogue may have changed since. A retry must not be told "invalid" of a request that exists.
+        if known := ledger.accepted_before(operation_id, report.sha256):
+            return known
+        raise
+    intent = ledger.Intent(
+        unit=checked.unit,
+        asset=checked.asset.reference if checked.asset else "",
+        category=checked.category.code,
+        consequence=checked.category.consequence,
+        content=checked.content,
+        sha256=report.sha256,
+        separate_problem=separate_problem,
+    )
+    if not report.has_own_place:
+        return ledger.accept(access=access, operation_id=operation_id, intent=intent)
+    with transaction.atomic():
+        operation = ledger.accept(access=access, operation_id=operation_id, intent=intent)
+        note_place(operation, report)
+    return operation
+
+
+def note_place(operation: Operation, report: Report) -> None:
+    """Only while the payload has it: a retry must not bring back what was erased."""
+    if report.has_own_place and "location" in operation.content:
+        place = {"address": report.address, "latitude": report.latitude, "longitude": report.longitude}
+        Place.objects.get_or_create(operation=operation, defaults=place)

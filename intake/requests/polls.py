@@ -1,0 +1,55 @@
+"""How often a status page asks for news, and whether there is any. Most polls end here, after one query."""
+
+import uuid
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+
+from intake.steps import returned_drafts
+from recovery import prepared
+from recovery.authority.access import Access
+from recovery.models import Event, Operation
+from recovery.prepared import Slot
+from recovery.web import pages
+
+# Seconds between polls, by how long the request has been quiet. News mostly follows news.
+PACE = {timedelta(seconds=10): 1, timedelta(minutes=1): 3, timedelta(minutes=6): 20}
+RESOLVED_PACE = {timedelta(seconds=10): 1}
+SLOWEST_PACE = 30
+
+
+class Poll(NamedTuple):
+    version: str
+    pace: int
+
+
+def poll(access: Access, operation_id: uuid.UUID, now: datetime) -> Poll:
+    """The version covers the person's grants. Whoever quotes it has been shown this page, and still may be."""
+    family = _family(access.organization.pk, operation_id)
+    quiet = now - max((one.changed_at for one in family), default=now)
+    paces = PACE if any(one.is_unresolved for one in family) else RESOLVED_PACE
+    pace = next((seconds for limit, seconds in paces.items() if quiet < limit), SLOWEST_PACE)
+    revisions = [(row.pk, row.revision) for row in (*family, *access.grants)]
+    other_news = [_other_news(one, access, now) for one in family]
+    return Poll(pages.fingerprint(operation_id, revisions, other_news), pace)
+
+
+def _other_news(operation: Any, access: Access, now: datetime) -> tuple[object, ...]:
+    """What the page shows that can change while the revision stays the same."""
+    is_overdue = operation.review_due_at and operation.review_due_at <= now
+    has_draft = bool(returned_drafts.open_draft(operation, access))
+    return operation.repair_read_at, operation.repair_trouble, is_overdue, has_draft, bool(operation.surfaced_original)
+
+
+@prepared.Query
+def _family(organization_id: Slot, operation_id: Slot) -> QuerySet[Any]:
+    latest = Event.objects.filter(operation=OuterRef("pk"), revision=OuterRef("revision")).values("created_at")
+    family = Operation.objects.filter(Q(pk=operation_id) | Q(parent=operation_id), organization=organization_id)
+    news = {
+        "changed_at": Subquery(latest),
+        "repair_read_at": F("repair__read_at"),
+        "repair_trouble": F("repair__trouble"),
+    }
+    columns = ("revision", "settled_at", "held_reason", "review_due_at", "action", "failed_check", "original")
+    return family.only(*columns).annotate(**news).order_by("pk")

@@ -1,0 +1,177 @@
+"""Turns an intent into a frozen, approved operation. Every submit path ends here."""
+
+import itertools
+import uuid
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+
+from recovery import prepared, queries
+from recovery.authority.access import Access
+from recovery.authority.models import Grant, Role, Scope, Token, Unit
+from recovery.errors import AlreadyReported, KeyReused, NotAllowedNow, QuotaSpent
+from recovery.guard import earlier_reports
+from recovery.ledger import fences, locks, wakeups
+from recovery.ledger.unit_of_work import Changes
+from recovery.models import Event, Operation, Payload, Provider
+from recovery.models.fence import Fence
+from recovery.prepared import Slot, new
+from recovery.rules import POLICY_VERSION, payload
+from recovery.rules.reasons import Reason
+from recovery.rules.states import State
+
+
+@dataclass(frozen=True)
+class Intent:
+    unit: Unit
+    asset: str
+    category: str
+    consequence: str
+    content: dict[str, Any]  # the rest of the payload
+    sha256: str  # of what the caller asked for
+    separate_problem: bool = False
+    author: User | None = None  # where someone else wrote what the submitter approves
+    original: Operation | None = None  # what a reviewer submits again
+    replaces: Operation | None = None  # what staff corrected before it was sent
+
+
+def accept(*, access: Access, operation_id: uuid.UUID, intent: Intent) -> Operation:
+    """The same id and intent always give the same operation, however often and however close together."""
+    collisions = itertools.count()
+    while True:
+        reference = payload.reference(operation_id, next(collisions))
+        try:
+            with transaction.atomic():
+                now = locks.lock_asset(access.organization.pk, intent.asset)
+                return _accept(access, operation_id, reference, intent, now)
+        except IntegrityError:
+            # Either the same key came at once for another asset, or the reference is another operation's.
+            if known := accepted_before(operation_id, intent.sha256):
+                return known
+            if not Operation.objects.filter(reference=reference).exists():
+                raise
+
+
+def accepted_before(operation_id: uuid.UUID, intent_sha256: str) -> Operation | None:
+    operation = Operation.objects.filter(pk=operation_id).first()
+    if operation and operation.intent_sha256 != intent_sha256:
+        raise KeyReused(f"This key was used for {operation.reference}, which has other content. Use a new key.")
+    return operation
+
+
+@prepared.Queries
+def _survey(operation_id: Slot, organization_id: Slot, asset: Slot, category: Slot) -> list[QuerySet[Any]]:
+    """Usually the id is new, and so are the asset and category. Then the costlier questions need no asking."""
+    return [
+        Operation.objects.filter(pk=operation_id).only("pk"),
+        Operation.objects.filter(organization=organization_id, asset=asset, category=category).only("pk")[:1],
+        queries.route(organization_id, category),
+        Fence.objects.only("pk")[:1],
+    ]
+
+
+def _accept(access: Access, operation_id: uuid.UUID, reference: str, intent: Intent, now: datetime) -> Operation:
+    organization = access.organization
+    same_id, same_place, routes, ever_fenced = _survey(operation_id, organization.pk, intent.asset, intent.category)
+    if same_id and (known := accepted_before(operation_id, intent.sha256)):
+        return known
+    role, scope = (Role.REVIEWER, Scope.REVIEW) if intent.original else (Role.STAFF, Scope.SUBMIT)
+    grant = access.require_grant(role, scope, unit=intent.unit.code, category=intent.category)
+    if same_place and not intent.separate_problem:
+        earlier = earlier_reports(organization, asset=intent.asset, category=intent.category, now=now)
+        if original := intent.original:
+            earlier = earlier.exclude(pk=original.pk)
+            if original.separate_problem:  # staff told it apart from the reports before it
+                earlier = earlier.filter(created_at__gt=original.created_at)
+        if found := earlier.first():
+            raise AlreadyReported(found)
+    require_quota(access, now)
+    route = next(iter(routes), None)
+    if route is None:
+        raise NotAllowedNow("No service is set up to take this request. Ask an admin to add a provider.")
+    if not route.sending:
+        raise NotAllowedNow(f"Sending to {route.provider.name} is switched off, so only drafts can be saved for now.")
+
+    body = payload.canonical(
+        intent.content
+        | {
+            "operation_id": str(operation_id),
+            "reference": reference,
+            "organization": organization.slug,
+            "unit": intent.unit.code,
+            "asset": intent.asset,
+            "category": intent.category,
+        }
+    )
+    operation = freeze(
+        access,
+        grant,
+        route.provider,
+        body,
+        Reason.RESUBMITTED if intent.original else Reason.SUBMITTED,
+        now,
+        id=operation_id,
+        reference=reference,
+        unit=intent.unit,
+        asset=intent.asset,
+        category=intent.category,
+        consequence=intent.consequence,
+        original=intent.original or intent.replaces,
+        payload_sha256=payload.digest(body),
+        intent_sha256=intent.sha256,
+        separate_problem=intent.separate_problem,
+        author=intent.author or access.user,
+    )
+    # A successor is made under the provider's lock already, so its claim recognizes it.
+    return fences.recognize_now(operation) if ever_fenced and not operation.original else operation
+
+
+def freeze(
+    access: Access, grant: Grant, provider: Provider, body: bytes, reason: Reason, now: datetime, /, **fields: Any
+) -> Operation:
+    """Store a new operation with its approval, its payload and its first event."""
+    operation = new(
+        Operation,
+        **fields,
+        organization=access.organization,
+        provider=provider,
+        contract=provider.contract,
+        created_at=now,
+        submitter=access.user,
+        role=grant.role,
+        grant_id=grant.pk,
+        grant_revision=grant.revision,
+        token_id=access.token.pk if access.token else None,
+        approval_ends_at=now + timedelta(seconds=provider.terms.budget.approval_lifetime),
+        revision=1,
+        next_action_at=now,
+    )
+    event = new(
+        Event,
+        operation=operation,
+        revision=1,
+        to_state=State.READY,
+        reason=reason,
+        actor=access.user,
+        policy_version=POLICY_VERSION,
+        created_at=now,
+    )
+    changes = Changes()
+    for row in (operation, Payload(operation=operation, body=body), event):
+        changes.insert(row)
+    changes.save()
+    wakeups.wake_on_commit(provider.pk)
+    return operation
+
+
+def require_quota(access: Access, now: datetime) -> None:
+    if access.token is None or (quota := access.token.hourly_quota) is None:
+        return
+    Token.objects.select_for_update().get(pk=access.token.pk)  # or calls at the same moment would all fit
+    recent = Operation.objects.filter(organization=access.organization, created_at__gt=now - timedelta(hours=1))
+    if recent.filter(token_id=access.token.pk).count() >= quota:
+        raise QuotaSpent(f"This token may submit {quota} requests an hour, and has. Nothing was submitted.")

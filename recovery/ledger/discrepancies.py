@@ -1,0 +1,75 @@
+"""What the audit writes. Each function says whether it opened a case, and writes nothing a second time."""
+
+import uuid
+from dataclasses import replace
+
+from recovery.ledger.batch import locked_entry
+from recovery.ledger.evidence import RequestIds, is_news, judge, weigh
+from recovery.ledger.receipts import take_receipt
+from recovery.models import Evidence, Operation, Provider, Source
+from recovery.rules.outcomes import Outcome, Receipt, Result
+from recovery.rules.reasons import Reason
+from recovery.rules.states import ENDED_UNCONFIRMED
+
+
+def take_records(*, operation: Operation, result: Result, ours: Receipt) -> tuple[Operation, Result, bool]:
+    """Returns the operation as it is now, the result as judged, and whether that held it."""
+    with locked_entry(operation) as entry:
+        operation = entry.operation
+        if result.outcome in (Outcome.TOKEN, Outcome.UNKNOWN) and said_to_be_absent(operation):
+            # With a number or without, the record shows that the ledger's word is wrong.
+            result = replace(result, outcome=Outcome.RECEIPT, reason=Reason.RECEIPT, receipts=(ours,))
+        result = judge(operation, result, RequestIds.of(entry.batch.provider, result.receipts))
+        revision = operation.revision
+        if _is_news(operation, result):
+            weigh(entry, result, source=Source.AUDIT)
+    return operation, result, operation.events.filter(revision__gt=revision, held=True).exists()
+
+
+def queue_record(*, provider: Provider, result: Result) -> bool:
+    """A record that names no operation of this provider's."""
+    [receipt] = result.receipts
+    same = provider.unmatched_receipts.filter(
+        request_id=receipt.request_id or "", receipt__operation_id=receipt.operation_id
+    )
+    if same.exists() or _is_attached(provider, receipt):
+        return False
+    take_receipt(provider=provider, result=result, source=Source.AUDIT)
+    return True
+
+
+def hold_as_missing(*, operation: Operation) -> bool:
+    with locked_entry(operation) as entry:
+        if entry.operation.evidence.filter(reason=Reason.MISSING_AT_PROVIDER).exists():
+            return False
+        entry.batch.add(
+            Evidence(
+                operation=entry.operation,
+                source=Source.AUDIT,
+                outcome=Outcome.EMPTY,
+                reason=Reason.MISSING_AT_PROVIDER,
+                created_at=entry.batch.now,
+            )
+        )
+        entry.hold(Reason.MISSING_AT_PROVIDER)
+        return True
+
+
+def said_to_be_absent(operation: Operation) -> bool:
+    """Whether staff were told that it was not sent or not created, or that the question is closed."""
+    return operation.state in ENDED_UNCONFIRMED or not operation.may_have_landed
+
+
+def _is_attached(provider: Provider, receipt: Receipt) -> bool:
+    """One that names another organization's operation goes to that operation, as a conflict."""
+    try:
+        evidence = Evidence.objects.filter(operation=uuid.UUID(receipt.operation_id), operation__provider=provider)
+    except ValueError:
+        return False
+    return evidence.filter(outcome=Outcome.CONFLICT, request_id=receipt.request_id or "").exists()
+
+
+def _is_news(operation: Operation, result: Result) -> bool:
+    if result.outcome == Outcome.TOKEN:
+        return operation.is_unsettled and not operation.provider_token
+    return result.outcome != Outcome.UNKNOWN and is_news(operation, result)

@@ -1,0 +1,155 @@
+"""Attaches evidence to an operation, and applies what the rules say it proves."""
+
+import uuid
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, replace
+from functools import partial
+
+from django.db.models import QuerySet
+
+from recovery import prepared
+from recovery.ledger.batch import Entry
+from recovery.ledger.switches import disprove_replay
+from recovery.models import Attempt, Evidence, Operation, Provider, RawEvidence, Source
+from recovery.prepared import Slot, new, one_of
+from recovery.rules import payload
+from recovery.rules.breaker import Breaker
+from recovery.rules.outcomes import Effect, Outcome, Receipt, Result, effect_of_receipt, effect_of_silence
+from recovery.rules.reasons import Reason
+from recovery.rules.states import ENDED_UNCONFIRMED, Action, ConfirmedBy, State
+
+
+def confirmed_as(provider_id: Slot, request_ids: Slot) -> QuerySet[Operation]:
+    requests = Operation.objects.filter(provider=provider_id, action=Action.CREATE).exclude(request_id="")
+    return requests.filter(one_of("request_id", request_ids)).only("request_id")
+
+
+_confirmed = prepared.Query(confirmed_as)
+
+
+def named_in(receipts: Iterable[Receipt]) -> list[str]:
+    return [receipt.request_id for receipt in receipts if receipt.request_id]
+
+
+class RequestIds:
+    """Which operation each of some request ids confirms. Valid while the provider is locked."""
+
+    def __init__(self, confirmed: Iterable[Operation]) -> None:
+        self._owners: dict[str | None, uuid.UUID] = {one.request_id: one.pk for one in confirmed}
+
+    @classmethod
+    def of(cls, provider: Provider, receipts: Iterable[Receipt]) -> "RequestIds":
+        return cls(_confirmed(provider.pk, named_in(receipts)))
+
+    def taken_from(self, operation: Operation, request_id: str | None) -> bool:
+        return self._owners.get(request_id, operation.pk) != operation.pk
+
+    def note(self, operation: Operation) -> None:
+        if operation.request_id and operation.action == Action.CREATE:
+            self._owners[operation.request_id] = operation.pk
+
+
+def judge(operation: Operation, result: Result, request_ids: RequestIds) -> Result:
+    """A receipt counts only if it matches. Any other is a conflict."""
+    unnumbered = result.reason in (Reason.TOKEN, Reason.TOKEN_PENDING) and not operation.provider_token
+    if unnumbered and operation.state in ENDED_UNCONFIRMED:
+        # Nothing will follow this token to its number, yet it disproves the ending as a receipt would.
+        return replace(result, outcome=Outcome.RECEIPT, reason=Reason.RECEIPT, receipts=(operation.blank_receipt,))
+    for receipt in result.receipts:
+        if not operation.is_named_by(receipt):
+            return replace(result, outcome=Outcome.CONFLICT, reason=Reason.RECEIPT_MISMATCH)
+        if operation.action != Action.CREATE:
+            # A step's receipt names its request. The mail server's names none.
+            if operation.target and operation.action != Action.EMAIL and receipt.request_id != operation.target:
+                return replace(result, outcome=Outcome.CONFLICT, reason=Reason.RECEIPT_MISMATCH)
+        elif request_ids.taken_from(operation, receipt.request_id):
+            return replace(result, outcome=Outcome.CONFLICT, reason=Reason.REQUEST_ID_TAKEN)
+    return result
+
+
+def is_news(operation: Operation, result: Result) -> bool:
+    """Whether a receipt or a conflict tells us anything new. A repeat must not reopen an acknowledged case."""
+    named = set(named_in(result.receipts))
+    if result.outcome == Outcome.RECEIPT:
+        return not operation.receipt_arrived or not named <= set(operation.receipt_ids)
+    known = operation.evidence.filter(outcome=Outcome.CONFLICT, reason=result.reason)
+    return not (named or {""}) <= set(known.values_list("request_id", flat=True))
+
+
+def weigh(entry: Entry, result: Result, *, source: Source, attempt: Attempt | None = None) -> None:
+    """Keep a judged result as evidence. Only the reply to the current write can prove that nothing was created."""
+    operation, effect = entry.operation, Effect()
+    _attach(entry, result, source, attempt)
+    if result.token and not operation.provider_token:
+        operation.provider_token, operation.provider_token_at = result.token, entry.batch.now
+
+    if result.outcome == Outcome.RECEIPT:
+        # Neither an old record nor the mail server says anything of the provider's health now.
+        if source != Source.AUDIT and operation.action != Action.EMAIL:
+            entry.batch.set_breaker(Breaker(), result.reason)
+        if is_news(operation, result):
+            effect = _take_receipts(entry, result.receipts)
+    elif result.outcome == Outcome.CONFLICT:
+        if is_news(operation, result):
+            operation.conflict_arrived, effect = True, Effect(hold=result.reason)
+    elif source == Source.REPLY and operation.state == State.DISPATCHED:
+        others = any(other.facts.may_have_landed for other in entry.attempts if other is not attempt)
+        effect = effect_of_silence(result.outcome, other_write_may_have_landed=others)
+
+    if effect.target or effect.hold != result.reason:
+        entry.apply(result.reason, _transition(entry, effect.target, result), attempt=attempt)
+    if effect.hold:
+        entry.hold(effect.hold, attempt=attempt)
+
+
+def _take_receipts(entry: Entry, receipts: tuple[Receipt, ...]) -> Effect:
+    operation = entry.operation
+    operation.receipt_arrived, operation.snoozed_until, operation.unknowable_proposed_by = True, None, None
+    operation.receipt_ids = list(dict.fromkeys([*operation.receipt_ids, *named_in(receipts)]))
+    if operation.version is None:
+        operation.version = next((receipt.version for receipt in receipts), None)
+    if operation.standing_ids:
+        operation.withdrawn_at = None  # another request has come to light
+    if len(operation.receipt_ids) > 1 and operation.terms.allows_replay:
+        disprove_replay(entry.batch, f"{operation.reference} has the request ids {', '.join(operation.receipt_ids)}.")
+    return effect_of_receipt(
+        State(operation.state),
+        request_ids={*operation.receipt_ids, operation.request_id} - {""},
+        cancel_requested=operation.cancel_requested,
+        action=operation.action,
+    )
+
+
+def _transition(entry: Entry, target: State | None, result: Result) -> Callable[[], None] | None:
+    operation = entry.operation
+    match target:
+        case State.CONFIRMED:
+            return partial(operation.confirm, next(iter(operation.receipt_ids), ""), ConfirmedBy.RECEIPT)
+        case State.REJECTED:
+            return partial(operation.reject, result.detail)
+        case State.READY:
+            return operation.requeue
+        case State.OUTCOME_UNKNOWN:
+            return partial(operation.doubt, entry.batch.now)
+        case _:
+            return None
+
+
+def _attach(entry: Entry, result: Result, source: Source, attempt: Attempt | None) -> None:
+    for receipt in result.receipts or [None]:
+        evidence = new(
+            Evidence,
+            operation=entry.operation,
+            attempt=attempt,
+            source=source,
+            outcome=result.outcome,
+            reason=result.reason,
+            request_id=(receipt.request_id or "") if receipt else "",
+            receipt=asdict(receipt) if receipt else None,
+            http_status=result.status,
+            body_sha256=payload.digest(result.body) if result.body else "",
+            created_at=entry.batch.now,
+        )
+        entry.batch.add(evidence)
+        if result.body or result.detail:
+            entry.batch.add(new(RawEvidence, evidence=evidence, body=result.body, detail=result.detail))

@@ -1,0 +1,1 @@
+"""A worker's loop, and the heartbeats that show it running."""

@@ -1,0 +1,1 @@
+"""One case: what its reviewer reads, and decides."""

@@ -1,0 +1,1 @@
+"""What each provider promises, how it is doing, and its switches."""

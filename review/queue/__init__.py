@@ -1,0 +1,1 @@
+"""Many cases: the queue, checking them again together, and unmatched receipts."""

@@ -1,0 +1,87 @@
+from datetime import date, datetime, time, timedelta
+
+from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from recovery import clock
+from recovery.authority.access import Access
+from recovery.authority.models import Role
+from recovery.authority.web import page
+from recovery.errors import Invalid
+from review.forms import Form
+from review.reports import outcomes, table, unresolved, work
+from review.reports.table import Table
+
+USUAL_DAYS = 7
+SECTIONS: dict[str, list[Table]] = {
+    "Unresolved now": [unresolved.BY_AGE, unresolved.BY_ACTION, unresolved.BY_CONSEQUENCE, unresolved.BY_OWNER],
+    "Outcomes": [
+        outcomes.ACCOUNTING,
+        outcomes.TIME_TO_OUTCOME,
+        outcomes.DUPLICATES,
+        outcomes.ON_WORD,
+        outcomes.FAILED_WITHDRAWALS,
+    ],
+    "Work": [work.WORKLOAD, work.EACH_OPERATION],
+}
+BY_NAME = {report.name: report for reports in SECTIONS.values() for report in reports}
+
+
+def _day(label: str) -> forms.DateField:
+    earliest, latest = MinValueValidator(date(2000, 1, 1)), MaxValueValidator(date(2999, 1, 1))
+    return forms.DateField(label=label, validators=[earliest, latest], widget=forms.DateInput({"type": "date"}))
+
+
+class PeriodForm(Form):
+    first = _day("From")
+    last = _day("To")
+
+    def clean(self) -> None:
+        first, last = self.cleaned_data.get("first"), self.cleaned_data.get("last")
+        if first and last and last < first:
+            self.add_error("last", "The last day cannot come before the first.")
+
+
+@require_safe
+@page(Role.REVIEWER)
+def show(request: HttpRequest, access: Access) -> HttpResponse:
+    form, sections = _form(request), []
+    if form.is_valid():
+        period = _period(access, form, most_rows=table.ROWS_ON_PAGE + 1)
+        sections = [(title, [table.draw(one, period) for one in some]) for title, some in SECTIONS.items()]
+    return render(request, "review/reports.html", {"form": form, "sections": sections})
+
+
+@require_safe
+@page(Role.REVIEWER)
+def download(request: HttpRequest, access: Access, name: str) -> StreamingHttpResponse:
+    if name not in BY_NAME:
+        raise Http404
+    form = _form(request)
+    if not form.is_valid():
+        raise Invalid({field.name: f"{field.label}: {field.errors[0]}" for field in form if field.errors})
+    lines = table.as_csv(BY_NAME[name], _period(access, form))
+    disposition = content_disposition_header(True, f"{name}-{form.cleaned_data['last']}.csv")
+    return StreamingHttpResponse(
+        lines, content_type="text/csv; charset=utf-8", headers={"Content-Disposition": disposition}
+    )
+
+
+def _form(request: HttpRequest) -> PeriodForm:
+    today = timezone.localdate(clock.now())
+    usual = {"first": str(today - timedelta(days=USUAL_DAYS - 1)), "last": str(today)}
+    return PeriodForm(usual | request.GET.dict())
+
+
+def _period(access: Access, form: PeriodForm, most_rows: int | None = None) -> table.Period:
+    first, last = form.cleaned_data["first"], form.cleaned_data["last"]
+    return table.Period(access, clock.now(), _midnight(first), _midnight(last + timedelta(days=1)), most_rows)
+
+
+def _midnight(day: date) -> datetime:
+    return datetime.combine(day, time(), timezone.get_current_timezone())

@@ -1,0 +1,73 @@
+import pytest
+
+from intake.assistant import trainer
+from intake.imports import history
+from tests.intake.imports.files import remarks
+
+pytestmark = pytest.mark.usefixtures("no_training")
+
+
+def categories(council):
+    return list(council.categories.order_by("code").values_list("code", "name", "consequence", "is_active"))
+
+
+def examples(council):
+    return list(council.examples.order_by("pk").values_list("text", "category__code"))
+
+
+def test_categories_are_added_then_updated_without_losing_their_questions(load, council):
+    load("service_code;service_name;Consequence\n001;Lamp out;HIGH\n002;Pothole;\n", "categories")
+    council.categories.update(attributes=[{"code": "size"}])
+    load("code,name,active\n001,Street light out,yes\n002,Pothole,no\n", "categories")
+    assert categories(council) == [("001", "Street light out", "high", True), ("002", "Pothole", "medium", False)]
+    assert council.categories.filter(attributes=[{"code": "size"}]).count() == 2
+
+
+@pytest.mark.parametrize("content", ["name\nPothole\n", "id,code\n1,hole\n"])
+def test_a_category_code_is_never_guessed(load, council, content):
+    assert load(content, "categories").flag == "--map code=COLUMN"
+    assert categories(council) == []
+
+
+def test_an_unknown_consequence_is_a_bad_row(load, council):
+    assert "low, medium, high" in remarks(load("code,consequence\na,low\nb,dire\n", "categories"))[3]
+    assert categories(council) == []
+
+
+def test_history_finds_categories_by_code_or_name_and_adds_the_missing(load, council):
+    council.categories.create(code="lamp", name="Street light out")
+    load("text,category\nDark,LAMP\nDim,street light out\nA hole,Pothole\nDeep,pothole\n,Litter\n", "history")
+    assert examples(council) == [("Dark", "lamp"), ("Dim", "lamp"), ("A hole", "Pothole"), ("Deep", "Pothole")]
+    assert council.categories.count() == 2
+
+
+def test_history_keeps_true_repeats_and_a_second_import_adds_only_what_is_new(load, council):
+    content = "text,category\nHole,Pothole\nHole,Pothole\n"
+    load(content, "history")
+    assert load(content + "Hole,Pothole\n", "history").totals() == "1 new, 0 updated, 2 unchanged"
+    assert council.examples.count() == 3
+
+
+def test_a_report_that_begins_like_a_footer_is_kept(load, council):
+    load("text,category\nNote: lamp out,Lamp\nTotal,Lamp\n* hole,Pothole\n", "history")
+    assert council.examples.count() == 3
+
+
+def test_a_name_that_two_categories_share_is_a_bad_row_and_adds_no_category(load, council):
+    for code in ("a", "b"):
+        council.categories.create(code=code, name="Graffiti")
+    assert "“a”, “b”" in remarks(load("text,category\nPaint,Graffiti\nHole,Pothole\n", "history"))[2]
+    assert (council.categories.count(), examples(council)) == (2, [])
+
+
+def test_a_column_of_free_text_does_not_become_categories(load, council, monkeypatch):
+    monkeypatch.setattr(history, "MOST_NEW_CATEGORIES", 1)
+    assert "right column" in load("text,category\nLamp,It is dark\nLamp,It is dim\n", "history").refusal
+    assert categories(council) == []
+
+
+def test_a_failure_to_retrain_is_not_reported_as_a_failed_import(load, council, monkeypatch):
+    monkeypatch.setattr(trainer, "retrain", lambda organization: 1 / 0)
+    report = load("text,category\nHole,Pothole\n", "history")
+    assert (report.saved, examples(council)) == (True, [("Hole", "Pothole")])
+    assert "retraining the assistant failed" in report.warnings[0]

@@ -1,0 +1,70 @@
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from portal.local.system import free_port, wait_until
+from tests.portal.local.demos import ROOT, STREETDESK, Demo, processes_in, streetdesk
+
+
+@pytest.mark.parametrize(
+    ("stage", "number"), [("Starting the database", signal.SIGINT), ("Preparing tables", signal.SIGTERM)]
+)
+def test_a_signal_during_start_up_leaves_nothing_running(tmp_path, stage, number):
+    with Demo(tmp_path, [STREETDESK, "demo"]) as demo:
+        demo.launch()
+        demo.wait_to_say(stage)
+        assert wait_until(lambda: len(demo.processes()) > 1, 20)
+        for process, line in demo.processes().items():
+            if line.startswith("postgres: "):
+                process.suspend()
+        demo.process.send_signal(number)
+        assert demo.process.wait(20) == 0
+        assert demo.processes() == {}
+        assert "Traceback" not in demo.output
+
+
+def test_a_bad_provider_file_is_explained(tmp_path):
+    (tmp_path / "provider.toml").write_text("name = ")
+    done = streetdesk("demo", "--port", free_port(), "--empty", "--provider", "provider.toml", cwd=tmp_path)
+    assert done.returncode == 1
+    assert "provider.toml" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert processes_in(tmp_path) == {}
+
+
+def test_a_demo_that_began_empty_starts_again_without_the_flag_and_stays_empty(tmp_path):
+    with Demo(tmp_path, command=[STREETDESK, "demo", "--empty"]) as demo:
+        demo.start()
+        demo.stop()
+        demo.command.remove("--empty")
+        demo.start()
+        assert "No sample operations" in demo.output
+        assert demo.api("GET", "/assets")["items"] == demo.api("GET", "/operations")["items"] == []
+
+
+def test_a_database_that_does_not_answer_is_explained(tmp_path, closed_port):
+    url = f"postgresql://nobody:hidden@127.0.0.1:{closed_port}/nothing"
+    done = streetdesk("demo", "--port", free_port(), cwd=tmp_path, DATABASE_URL=url)
+    assert done.returncode == 1
+    assert done.stderr.startswith("streetdesk: Cannot connect to the database")
+    assert "hidden" not in done.stdout + done.stderr
+
+
+def test_no_process_loads_a_heavy_library_before_it_needs_it():
+    heavy = {
+        "huggingface_hub",
+        "mcp",
+        "onnxruntime",
+        "openai",
+        "openpyxl",
+        "pyproj",
+        "rattler",
+        "sklearn",
+        "tokenizers",
+    }
+    code = "import sys, portal.wsgi, portal.urls, portal.scheduler, portal.demo.stack; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert "portal.urls" in done.stdout.split(), done.stderr
+    assert heavy & set(done.stdout.split()) == set()

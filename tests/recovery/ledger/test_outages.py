@@ -1,0 +1,157 @@
+"""The cap on calls in flight and the breaker."""
+
+from collections import Counter
+from datetime import timedelta
+
+import pytest
+
+from recovery import queries
+from recovery.models import Attempt, Operation, Outage, Provider
+from tests.support.desk import FULL_CONTRACT, fresh
+
+DEFAULTS = {"call_timeout": 10, "max_in_flight": 8, "pause_after": 5}
+
+
+def states():
+    return Counter(Operation.objects.values_list("state", flat=True))
+
+
+def pause(desk, **budget):
+    """Returns the operation whose lost reply paused sending."""
+    desk.use_contract(FULL_CONTRACT, pause_after=1, recovery_window=36_000, **budget)
+    operation = desk.submit("drop_after")
+    desk.work()
+    return operation
+
+
+def pass_time(desk, until):
+    """Work whenever the sweep would find something due."""
+    while True:
+        desk.work()
+        now, probe_at = desk.time.now(), desk.provider.probe_at
+        later = Operation.objects.filter(next_action_at__gt=now).order_by("next_action_at")
+        moments = [until, *later.values_list("next_action_at", flat=True)[:1]]
+        desk.time.advance_to(min(moments + ([probe_at] if probe_at and probe_at > now else [])))
+        if desk.time.now() >= until:
+            return
+
+
+def test_the_cap_spans_organizations_and_claims(desk, other_desk):
+    desk.use_contract(FULL_CONTRACT, max_in_flight=3)
+    for one in (desk, other_desk) * 3:
+        one.submit()
+    calls = desk.claim()
+    assert (len(calls), desk.claim()) == (3, [])
+    desk.finish(calls[:1])
+    assert len(desk.claim()) == 1
+
+
+def test_a_claim_in_a_records_transaction_has_the_room_that_the_record_made(desk):
+    desk.use_contract(FULL_CONTRACT, max_in_flight=3)
+    for _ in range(6):
+        desk.submit()
+    assert len(desk.finish_and_claim(desk.claim()[:2]).calls) == 2
+    assert states() == {"confirmed": 2, "dispatched": 3, "ready": 1}
+
+
+def test_a_claim_in_a_records_transaction_obeys_the_pause_that_the_record_began(desk):
+    desk.use_contract(FULL_CONTRACT, max_in_flight=1, pause_after=1)
+    desk.submit("drop_after"), desk.submit()
+    assert desk.finish_and_claim(desk.claim()).calls == []
+    assert states() == {"outcome_unknown": 1, "ready": 1}
+    assert desk.provider.probe_at
+
+
+def test_a_dead_workers_calls_free_the_cap_when_their_leases_end(desk):
+    desk.use_contract(FULL_CONTRACT, max_in_flight=1)
+    desk.submit(), desk.submit()
+    [abandoned] = desk.claim()
+    desk.time.advance_to(abandoned.deliver_by)
+    desk.run()
+    assert (states(), desk.sandbox.count()) == ({"confirmed": 2}, 2)
+
+
+def test_recovery_goes_before_a_backlog_of_first_sends(desk):
+    desk.use_contract(FULL_CONTRACT, max_in_flight=1)
+    lost = desk.submit("drop_after")
+    desk.work()
+    desk.submit()
+    desk.time.advance_to(fresh(lost).next_action_at)
+    assert [call.kind for call in desk.claim()] == ["lookup"]
+
+
+def test_during_a_pause_new_work_waits_and_spends_nothing(desk, other_desk):
+    pause(desk)
+    waiting = other_desk.submit()
+    Provider.objects.update(probe_at=desk.time.now() + timedelta(minutes=10))
+    desk.work()
+    assert (fresh(waiting).status.message, waiting.attempts.count()) == ("Not sent yet", 0)
+    assert queries.providers_with_due_work() == []
+    assert queries.stoppages(other_desk.organization) == [("highways", False)]
+
+
+def test_a_single_probe_goes_first_and_its_receipt_ends_the_pause(desk):
+    pause(desk)
+    for _ in range(3):
+        desk.submit()
+    desk.time.advance(2)
+    probes = desk.claim()
+    assert (len(probes), desk.claim()) == (1, [])
+    desk.finish(probes)
+    assert len(desk.claim()) == 2
+    assert Outage.objects.get().ended_at
+
+
+def test_a_probe_that_dies_with_its_worker_does_not_pause_sending_for_good(desk):
+    pause(desk)
+    desk.submit(), desk.submit()
+    desk.time.advance(2)
+    assert len(desk.claim()) == 1
+    pass_time(desk, desk.time.now() + timedelta(minutes=1))
+    assert states() == {"confirmed": 1, "outcome_unknown": 2}
+
+
+def test_a_pushed_receipt_ends_the_pause(desk):
+    desk.push_receipt(pause(desk))
+    assert queries.stoppages(desk.organization) == []
+
+
+def test_forbidden_pauses_at_once_and_makes_no_case(desk):
+    desk.use_contract(FULL_CONTRACT, pause_after=5)
+    desk.submit("forbidden")
+    desk.work()
+    assert Outage.objects.get().reason == "forbidden"
+    desk.run()
+    assert states() == {"confirmed": 1}
+
+
+@pytest.mark.parametrize("bursts", [1, 30], ids=["all at once", "every four minutes"])
+def test_a_two_hour_outage_leaves_a_handful_of_cases_and_the_rest_drain(desk, bursts):
+    desk.use_contract(FULL_CONTRACT, **DEFAULTS)
+    desk.sandbox.configure(outage="gateway_timeout")
+    start = desk.time.now()
+    for burst in range(1, bursts + 1):
+        for _ in range(300 // bursts):
+            desk.submit()
+        pass_time(desk, start + timedelta(hours=2) * burst / bursts)
+    assert states()["ready"] >= 265
+    assert not Attempt.objects.filter(operation__state="ready").exists()
+
+    desk.sandbox.configure(outage=None)
+    pass_time(desk, desk.time.now() + timedelta(minutes=11))
+    cases = states()["needs_review"]
+    print(f"{cases} cases")
+    assert 5 <= cases <= 35
+    assert states() == {"needs_review": cases, "confirmed": 300 - cases}
+    assert len({stored.operation_id for stored in desk.sandbox.requests()}) == desk.sandbox.count() == 300 - cases
+
+
+def test_a_worker_that_dies_during_a_lookup_blocks_neither_the_replay_nor_other_work(desk):
+    lost = desk.submit("drop_before")
+    desk.work()
+    desk.time.advance_to(fresh(lost).next_action_at)
+    [abandoned] = desk.claim()
+    desk.submit()
+    desk.time.advance_to(abandoned.deliver_by)
+    desk.work()
+    assert (states(), desk.sandbox.count()) == ({"confirmed": 2}, 2)

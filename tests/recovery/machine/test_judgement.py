@@ -1,0 +1,83 @@
+"""The machine's checks can fail: each promise is broken on purpose, in a history that passes when it is not."""
+
+from dataclasses import replace
+
+import pytest
+from django.db import transaction
+
+from recovery import providers, queries
+from recovery.ledger import claims, evidence
+from recovery.rules.facts import Facts
+from recovery.rules.outcomes import Effect
+from recovery.rules.states import State
+from tests.recovery.machine.providers import ROWS
+from tests.recovery.machine.world import World
+
+
+def replay_without_proof(patch):
+    patch.setattr(Facts, "absence_proven", True)
+
+
+def take_silence_for_a_refusal(patch):
+    patch.setattr(Facts, "may_have_landed", False)
+    patch.setattr("recovery.rules.facts.AttemptFacts.may_have_landed", False)
+    patch.setattr(evidence, "effect_of_silence", lambda *_, **__: Effect(State.REJECTED))
+
+
+def send_other_bytes(patch):
+    perform = providers.perform
+    patch.setattr(
+        providers, "perform", lambda call: perform(replace(call, body=call.body + b" " * (call.kind == "replay")))
+    )
+
+
+def skip_the_permission(patch):
+    patch.setattr(claims, "_granted", lambda *_: True)
+
+
+def forget_the_lookups(patch):
+    patch.setattr(Facts, "lookups_spent", 0)
+
+
+def hide_the_queue(patch):
+    patch.setattr(queries, "cases", lambda access: queries.reviewable(access).none())
+
+
+def drop_the_evidence(patch):
+    patch.setattr(evidence, "_attach", lambda *_: None)
+
+
+def live_through(desk, provider):
+    world = World(desk, provider, ROWS["bounded lookup"], ROWS["bounded lookup"].contracts[0])
+    world.submit()
+    for _ in range(5):
+        world.work("drop_before")
+        world.check()
+        world.wait_for_work()
+    world.submit()
+    world.revoke(desk.staff, {"is_active": False})
+    world.work()
+    world.check()
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "promise"),
+    [
+        (replay_without_proof, "at_most_one"),
+        (take_silence_for_a_refusal, "truthful"),
+        (send_other_bytes, "frozen"),
+        (skip_the_permission, "authorized_now"),
+        (forget_the_lookups, "finite"),
+        (hide_the_queue, "visible"),
+        (drop_the_evidence, "explainable"),
+    ],
+)
+def test_a_broken_promise_is_noticed(desk, provider, sabotage, promise):
+    with transaction.atomic():
+        live_through(desk, provider)
+        transaction.set_rollback(True)
+    with pytest.MonkeyPatch.context() as patch:
+        sabotage(patch)
+        with pytest.raises(AssertionError) as failure:
+            live_through(desk, provider)
+    assert failure.traceback[-1].name == promise

@@ -1,0 +1,3 @@
+from tests.intake.steps.conftest import mailbox
+
+__all__ = ["mailbox"]

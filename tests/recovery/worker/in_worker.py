@@ -1,0 +1,5 @@
+"""For Celery's `--include`."""
+
+from tests.recovery.worker import stops
+
+stops.install()

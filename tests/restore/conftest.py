@@ -1,3 +1,0 @@
-from tests.steps.conftest import mailbox
-
-__all__ = ["mailbox"]

@@ -1,5 +1,0 @@
-"""For Celery's `--include`."""
-
-from tests.scenarios import stops
-
-stops.install()
