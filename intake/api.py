@@ -33,22 +33,12 @@ class CategoryOut(Row):
     attributes: list[Attribute]
 
 
-class CategoryPage(BaseModel):
-    items: list[CategoryOut]
-    count: int
-
-
 class AssetOut(Row):
     reference: str
     description: str
     street: str
     latitude: float | None
     longitude: float | None
-
-
-class AssetPage(BaseModel):
-    items: list[AssetOut]
-    count: int
 
 
 class RequestIn(Report):
@@ -67,11 +57,6 @@ class DraftOut(Report):
     updated_at: datetime
 
 
-class DraftPage(BaseModel):
-    items: list[DraftOut]
-    count: int
-
-
 class SubmitIn(BaseModel):
     revision: int
     separate_problem: StrictBool = False
@@ -85,13 +70,13 @@ def idempotency_key(header: str) -> str:
     return key
 
 
-@router.get("/categories", response=CategoryPage)
+@router.get("/categories", response=schemas.page_schema(CategoryOut))
 def list_categories(request: ApiRequest, paging: Query[Paging]) -> Any:
     request.auth.require_member(Scope.READ)
     return paging.cut(catalogue.categories(request.auth.organization).order_by("-pk"))
 
 
-@router.get("/assets", response=AssetPage)
+@router.get("/assets", response=schemas.page_schema(AssetOut))
 def list_assets(request: ApiRequest, paging: Query[Paging], search: str = "") -> Any:
     request.auth.require_member(Scope.READ)
     organization = request.auth.organization
@@ -107,7 +92,7 @@ def submit_request(request: ApiRequest, body: RequestIn, key: Key = "") -> Any:
     return Status(202, schemas.summary(operation))
 
 
-@router.get("/drafts", response=DraftPage)
+@router.get("/drafts", response=schemas.page_schema(DraftOut))
 def list_drafts(request: ApiRequest, paging: Query[Paging]) -> Any:
     request.auth.require_member(Scope.READ)
     return paging.cut(drafts.mine(request.auth).filter(state=Draft.OPEN))
@@ -151,12 +136,10 @@ def list_operations(request: ApiRequest, paging: Query[Paging], state: State | N
 
 @router.get("/operations/{uuid:operation_id}", response=OperationDetail)
 def read_operation(request: ApiRequest, operation_id: uuid.UUID) -> Any:
-    return schemas.detail(
-        get_object_or_404(queries.operations(request.auth).select_related("payload"), pk=operation_id)
-    )
+    return schemas.detail(queries.operation(request.auth, operation_id))
 
 
 @router.post("/operations/{uuid:operation_id}/cancel", response=OperationOut)
 def cancel_operation(request: ApiRequest, operation_id: uuid.UUID) -> Any:
-    operation = get_object_or_404(queries.operations(request.auth), pk=operation_id)
+    operation = queries.operation(request.auth, operation_id)
     return schemas.summary(ledger.cancel(access=request.auth, operation=operation))

@@ -1,6 +1,7 @@
 from django.urls import path
 
-from intake.requests import views
+from intake.requests import views as requests
+from intake.steps import views as steps
 from intake.views import check_page, draft_page
 
 urlpatterns = [
@@ -10,8 +11,16 @@ urlpatterns = [
     path("drafts/<uuid:draft_id>/discard/", draft_page.discard, name="discard"),
     path("drafts/<uuid:draft_id>/check/", check_page.check, name="check"),
     path("drafts/<uuid:draft_id>/add-to/<uuid:operation_id>/", check_page.add_caller, name="add-caller"),
-    path("requests/", views.index, name="requests"),
-    path("requests/<uuid:operation_id>/", views.status, name="status"),
-    path("requests/<uuid:operation_id>/cancel/", views.cancel, name="cancel"),
-    path("requests/<uuid:operation_id>/phone/", views.phone, name="phone"),
+    path("requests/", requests.index, name="requests"),
+    path("requests/<uuid:operation_id>/", requests.status, name="status"),
+    path("requests/<uuid:operation_id>/cancel/", requests.cancel, name="cancel"),
+    path("requests/<uuid:operation_id>/phone/", requests.phone, name="phone"),
+    path("requests/<uuid:operation_id>/correct/", steps.correct, name="correct"),
+    path("requests/<uuid:operation_id>/repair-status/", steps.check_repair, name="check-repair"),
+    path("requests/<uuid:operation_id>/photos/<uuid:photo_id>.jpg", steps.request_photo, name="request-photo"),
+    path("steps/<uuid:operation_id>/cancel/", steps.cancel_step, name="cancel-step"),
+    path("steps/<uuid:operation_id>/send-again/", steps.send_again, name="send-step-again"),
+    path("drafts/<uuid:draft_id>/photos/", steps.add_photos, name="add-photos"),
+    path("drafts/<uuid:draft_id>/photos/<uuid:photo_id>.jpg", steps.draft_photo, name="draft-photo"),
+    path("drafts/<uuid:draft_id>/photos/<uuid:photo_id>/remove/", steps.remove_photo, name="remove-photo"),
 ]

@@ -12,7 +12,7 @@ from django.db import connection
 from intake.assistant import jobs
 from intake.imports.jobs import discard_old_uploads, start_imports
 from intake.steps.returned_drafts import hand_back_due
-from portal.accounts.housekeeping import tidy_accounts
+from portal.accounts.sessions import tidy_accounts
 from portal.retention.periods import apply_retention
 from recovery import queries, repairs
 from recovery.ledger import wakeups

@@ -8,7 +8,6 @@ from recovery.web import hooks
 
 urlpatterns = [
     path("", include("intake.urls")),
-    path("", include("intake.steps.urls")),
     path("review/", include("review.withdrawals.urls")),
     path("review/audit/", include("review.audit.urls")),
     path("review/", include("review.urls")),

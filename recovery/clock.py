@@ -2,7 +2,7 @@ from datetime import datetime
 
 from django.db.models import DateTimeField, Func
 
-from recovery import prepared
+from recovery import database
 
 READING = Func(function="clock_timestamp", output_field=DateTimeField())
 
@@ -12,4 +12,4 @@ def now(reading: datetime | None = None) -> datetime:
 
     A query that has just taken a READING saves the round trip.
     """
-    return reading or prepared.execute("SELECT clock_timestamp()")[0][0]
+    return reading or database.rows("SELECT clock_timestamp()")[0][0]

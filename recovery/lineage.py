@@ -17,8 +17,12 @@ def on_from(request: Operation) -> list[Operation]:
 
 def requests_from(ids: Iterable[uuid.UUID]) -> set[uuid.UUID]:
     """These operations' requests, and each that has taken their place since."""
-    found = {parent or pk for pk, parent in Operation.objects.filter(pk__in=list(ids)).values_list("pk", "parent")}
-    latest = found
-    while latest := set(Operation.objects.filter(original__in=latest).values_list("pk", flat=True)):
-        found = found | latest
-    return found
+    return with_successors(
+        {parent or pk for pk, parent in Operation.objects.filter(pk__in=list(ids)).values_list("pk", "parent")}
+    )
+
+
+def with_successors(ids: set[uuid.UUID]) -> set[uuid.UUID]:
+    while more := set(Operation.objects.filter(original__in=ids).values_list("pk", flat=True)) - ids:
+        ids = ids | more
+    return ids

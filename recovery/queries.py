@@ -8,13 +8,13 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.shortcuts import get_object_or_404
 
-from recovery import clock
+from recovery import clock, database
 from recovery.authority.access import Access, covered_by
 from recovery.authority.models import Organization, Role, Scope
-from recovery.models import Operation, Provider, Route, Switches, UnmatchedReceipt
-from recovery.prepared import Id, Slot, one_of
-from recovery.rules.states import Action, State
+from recovery.models import MailServer, Operation, Provider, Server, Switches, UnmatchedReceipt
+from recovery.rules.states import Action
 
 MOST_FOUND = 200
 
@@ -36,6 +36,15 @@ def reviewable(access: Access) -> QuerySet[Operation]:
     access.require(Role.REVIEWER, Scope.REVIEW)
     covered = covered_by(access.grants_as(Role.REVIEWER))
     return Operation.objects.filter(covered, organization=access.organization).order_by("-created_at", "-pk")
+
+
+def operation(access: Access, operation_id: uuid.UUID, **more: object) -> Operation:
+    return get_object_or_404(operations(access), pk=operation_id, **more)
+
+
+def case(access: Access, operation_id: uuid.UUID, **more: object) -> Operation:
+    """Open or not."""
+    return get_object_or_404(reviewable(access), pk=operation_id, **more)
 
 
 def cases(access: Access) -> QuerySet[Operation]:
@@ -78,38 +87,35 @@ def named_by(organization: Organization, text: str) -> list[uuid.UUID]:
 
 
 def route_for(organization: Organization, category: str) -> Any:
-    return next(iter(route(organization.pk, category)), None)
-
-
-def route(organization_id: Id, category: str | Slot) -> QuerySet[Route]:
     """The category's own route, or else the organization's default. `sending` is its provider's switch."""
-    sending = Switches.objects.filter(organization=organization_id, provider=OuterRef("provider"), sending=True)
-    routes = Route.objects.filter(Q(category=category) | Q(category=""), organization=organization_id)
-    return routes.select_related("provider__contract").annotate(sending=Exists(sending)).order_by("-category")[:1]
+    sending = organization.switches.filter(provider=OuterRef("provider"), sending=True)
+    routes = organization.routes.filter(category__in=[category, ""]).select_related("provider__contract")
+    return routes.annotate(sending=Exists(sending)).order_by("-category").first()
 
 
-def due(provider: Provider, switches: Iterable[Switches], now: datetime) -> Q:
-    return due_unless(not_sending(provider, switches, now), now)
+def due(provider: Provider, server: Server, switches: Iterable[Switches], now: datetime) -> tuple[str, dict[str, Any]]:
+    """The provider's operations that are due to go to it, or to the mail server, as a condition in SQL.
 
-
-def not_sending(provider: Provider, switches: Iterable[Switches], now: datetime) -> list[int]:
-    """The organizations whose first sends must wait."""
-    return [one.organization_id for one in switches if provider.is_paused(now) or not one.sending]
-
-
-def due_unless(stopped: list[int] | Slot, now: datetime | Slot) -> Q:
-    """Leaves out first sends that the rules would only tell to wait, so that a paused backlog costs nothing."""
-    waiting = Q(one_of("organization", stopped), state=State.READY, cancel_requested=False, approval_ends_at__gt=now)
-    return Q(next_action_at__lte=now) & ~waiting
+    It leaves out first sends that would only be told to wait, so that a paused backlog costs nothing.
+    """
+    stopped = [one.organization_id for one in switches if server.is_paused(now) or not one.sending]
+    sql = f"provider_id = %(provider)s AND action {'<>' if server is provider else '='} 'email'"
+    sql += " AND next_action_at <= %(now)s"
+    if stopped:
+        waits = "organization_id = ANY(%(stopped)s) AND state = 'ready' AND NOT cancel_requested"
+        sql += f" AND NOT ({waits} AND approval_ends_at > %(now)s)"
+    return sql, {"provider": provider.pk, "now": now, "stopped": stopped}
 
 
 def providers_with_due_work() -> list[int]:
-    now = clock.now()
-    return [
-        provider.pk
-        for provider in Provider.objects.prefetch_related("switches")
-        if provider.operations.filter(due(provider, provider.switches.all(), now)).exists()
-    ]
+    now, mail_server = clock.now(), MailServer.objects.first() or MailServer()
+
+    def has_work(provider: Provider, server: Server) -> bool:
+        sql, params = due(provider, server, provider.switches.all(), now)
+        return bool(database.rows(f"SELECT 1 FROM recovery_operation WHERE {sql} LIMIT 1", params))
+
+    providers = Provider.objects.prefetch_related("switches")
+    return [one.pk for one in providers if has_work(one, one) or has_work(one, mail_server)]
 
 
 class Stoppage(NamedTuple):

@@ -6,9 +6,8 @@ from django.db import transaction
 from django.db.models import Q
 
 from recovery.authority.models import Organization
-from recovery.ledger import locks
-from recovery.ledger.batch import locked
 from recovery.ledger.switches import disprove_replay
+from recovery.ledger.unit_of_work import lock_provider, locked
 from recovery.models import Contract, Provider, Route, SwitchChange, Switches
 from recovery.rules.contract import Terms
 
@@ -18,8 +17,7 @@ def register(
     *, terms: Terms, organization: Organization, categories: Sequence[str] = (), default: bool = False
 ) -> tuple[Contract, bool]:
     """Returns the contract and whether it is new. An organization's first provider becomes its default."""
-    locks.lock_provider(Provider.objects.get_or_create(name=terms.name)[0].pk)
-    provider = Provider.objects.get(name=terms.name)
+    provider = lock_provider(Provider.objects.get_or_create(name=terms.name)[0].pk)
     contract = provider.contract
     is_new = contract is None or contract.terms != terms
     if contract is None or is_new:

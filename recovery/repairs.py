@@ -33,7 +33,7 @@ def present(operation: Operation, request_id: str) -> ProviderRequest:
     terms = provider.terms
     if not connection.in_atomic_block:
         connection.close()  # back to the pool while the call is under way
-    found = providers.protocol_of(terms).read_request(terms, request_id)
+    found = providers.adapter_of(terms).read_request(terms, request_id)
     if found is None:
         raise Unavailable(NOT_SHOWN)
     if found.request_id != request_id:

@@ -9,7 +9,6 @@ from ninja import Query, Router, Status
 from pydantic import BaseModel, ConfigDict, StrictBool
 
 from recovery import ledger, queries
-from recovery.models import Operation
 from recovery.rules.review_options import Decision
 from recovery.web import schemas
 from recovery.web.schemas import ApiRequest, OperationOut, OperationPage, Paging, Row
@@ -41,11 +40,6 @@ class UnmatchedOut(Row):
     acknowledged_at: datetime | None
 
 
-class UnmatchedPage(BaseModel):
-    items: list[UnmatchedOut]
-    count: int
-
-
 @router.get("/cases", response=OperationPage)
 def list_cases(request: ApiRequest, paging: Query[Paging]) -> Any:
     return schemas.page_of(queries.cases(request.auth), paging)
@@ -53,19 +47,19 @@ def list_cases(request: ApiRequest, paging: Query[Paging]) -> Any:
 
 @router.post("/cases/{uuid:operation_id}/lookup", response={202: OperationOut})
 def look_up_case(request: ApiRequest, operation_id: uuid.UUID) -> Any:
-    operation = ledger.request_lookup(access=request.auth, operation=reviewable(request, operation_id))
+    operation = ledger.request_lookup(access=request.auth, operation=queries.case(request.auth, operation_id))
     return Status(202, schemas.summary(operation))
 
 
 @router.post("/cases/{uuid:operation_id}/resolve", response=OperationOut)
 def resolve_case(request: ApiRequest, operation_id: uuid.UUID, body: ResolveIn) -> Any:
-    operation = reviewable(request, operation_id)
+    operation = queries.case(request.auth, operation_id)
     return schemas.summary(
         decisions.decide(access=request.auth, operation=operation, **body.model_dump(exclude_none=True))
     )
 
 
-@router.get("/unmatched-receipts", response=UnmatchedPage)
+@router.get("/unmatched-receipts", response=schemas.page_schema(UnmatchedOut))
 def list_unmatched_receipts(request: ApiRequest, paging: Query[Paging]) -> Any:
     return paging.cut(queries.unmatched_receipts(request.auth).order_by("-pk"))
 
@@ -74,7 +68,3 @@ def list_unmatched_receipts(request: ApiRequest, paging: Query[Paging]) -> Any:
 def acknowledge_unmatched_receipt(request: ApiRequest, receipt_id: int, body: NoteIn) -> Any:
     receipt = get_object_or_404(queries.unmatched_receipts(request.auth), pk=receipt_id)
     return ledger.acknowledge_unmatched(access=request.auth, receipt=receipt, note=body.note)
-
-
-def reviewable(request: ApiRequest, operation_id: uuid.UUID) -> Operation:
-    return get_object_or_404(queries.reviewable(request.auth), pk=operation_id)

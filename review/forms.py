@@ -1,4 +1,7 @@
 from django import forms
+from django.contrib.auth.models import User
+
+from recovery.rules.review_options import Decision
 
 
 class Form(forms.Form):
@@ -13,3 +16,35 @@ def note_field(label: str = "Note", hint: str = "") -> forms.CharField:
 
 class NoteForm(Form):
     note = note_field("Add a note")
+
+
+DECISIONS = [(decision.value, decision.value) for decision in Decision]
+
+
+class DecisionForm(Form):
+    revision = forms.IntegerField()
+    decision = forms.TypedChoiceField(
+        choices=DECISIONS, coerce=Decision, error_messages={"required": "Choose a decision."}
+    )
+    request_id = forms.CharField(
+        label="Request number, to confirm",
+        help_text="It is checked with the service, where the service allows that.",
+        required=False,
+        widget=forms.TextInput({"class": "govuk-input--width-20", "hx-preserve": "true", "autocomplete": "off"}),
+    )
+    note = note_field(hint="What you checked, and with whom. It stays in the record for good.")
+    separate_problem = forms.BooleanField(label="The later report is a separate problem", required=False)
+
+
+class AssignForm(Form):
+    owner = forms.ModelChoiceField(User.objects.all(), required=False)
+
+
+class SnoozeForm(Form):
+    hours = forms.IntegerField(min_value=0, max_value=24 * 7)
+
+
+class VersionForm(Form):
+    note = note_field("Why does the correction still apply?")
+    revision = forms.IntegerField(widget=forms.HiddenInput)
+    version = forms.IntegerField(min_value=0, max_value=2**31 - 1, widget=forms.HiddenInput)

@@ -3,7 +3,6 @@ from django.urls import path
 from review.cases import versions
 from review.cases import views as case
 from review.providers import views as providers
-from review.queue import recheck_views, unmatched_views
 from review.queue import views as queue
 from review.reports import views as reports
 
@@ -18,9 +17,9 @@ urlpatterns = [
     path("cases/<uuid:operation_id>/evidence/<uuid:evidence_id>/", case.raw_evidence, name="evidence"),
     path("cases/<uuid:operation_id>/versions/", versions.approve_version, name="approve-version"),
     path("rechecks/", queue.check_again, name="check-again"),
-    path("rechecks/<uuid:recheck_id>/", recheck_views.show, name="recheck"),
-    path("unmatched/", unmatched_views.index, name="unmatched"),
-    path("unmatched/<int:receipt_id>/", unmatched_views.show, name="unmatched-receipt"),
+    path("rechecks/<uuid:recheck_id>/", queue.show_recheck, name="recheck"),
+    path("unmatched/", queue.list_unmatched, name="unmatched"),
+    path("unmatched/<int:receipt_id>/", queue.show_unmatched, name="unmatched-receipt"),
     path("providers/", providers.index, name="providers"),
     path("providers/<slug:provider>/<slug:name>/", providers.switch, name="switch"),
     path("reports/", reports.show, name="reports"),

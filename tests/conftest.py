@@ -7,11 +7,18 @@ import pytest
 from django.db.backends.postgresql.operations import DatabaseOperations
 
 from recovery import clock
-from recovery.ledger import locks
+from recovery.ledger import unit_of_work
 from sandbox import client
 from tests.support.desk import Desk
+from tests.support.mail import mailbox  # noqa: F401
 from tests.support.servers import need
+from tests.support.services import open311_terms, scripted_server, use_open311
 from tests.support.stack import Stack
+
+
+def pytest_itemcollected(item):
+    if {"stack", "shared_site", "playwright"} & set(item.fixturenames):
+        item.add_marker(pytest.mark.slow)
 
 
 @pytest.hookimpl(trylast=True)
@@ -36,7 +43,7 @@ def _let_tests_empty_the_ledger():
 @pytest.fixture(autouse=True)
 def _let_tests_pause(monkeypatch):
     """A test is one long transaction, which the ledger's limit on idle ones would end. Real workers keep the limit."""
-    monkeypatch.setattr(locks, "_IDLE_LIMIT", "NULL")
+    monkeypatch.setattr(unit_of_work, "_IDLE_LIMIT", "NULL")
 
 
 @pytest.fixture(autouse=True)
@@ -119,3 +126,37 @@ def playwright(playwright):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
         yield playwright
+
+
+@pytest.fixture
+def clerk(desk):
+    return desk.browser(desk.staff)
+
+
+@pytest.fixture
+def reviewer(desk):
+    return desk.browser(desk.reviewer)
+
+
+@pytest.fixture
+def bare(desk):
+    """A desk whose provider promises nothing, so that one lost reply makes a case."""
+    desk.use_contract({})
+    return desk
+
+
+@pytest.fixture(params=["json", "xml"])
+def town(request, desk):
+    """The desk, with the sandbox as an Open311 provider that speaks one format only."""
+    desk.sandbox.configure(open311_format=request.param)
+    desk.format = request.param
+    use_open311(desk, format=request.param)
+    return desk
+
+
+@pytest.fixture
+def server(desk):
+    """The desk's provider, in Open311 and JSON, with replies that the test writes."""
+    with scripted_server() as running:
+        desk.use_terms(open311_terms(running.url))
+        yield running

@@ -27,3 +27,9 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+def test_no_test_imports_a_test():
+    imported = re.compile(r"^\s*(?:from|import) tests\.(?!support\b)", re.MULTILINE)
+    files = [*ROOT.glob("tests/**/*.py"), *ROOT.glob("scripts/**/*.py")]
+    assert [path.name for path in files if imported.search(path.read_text())] == []

@@ -9,8 +9,9 @@ import time
 from typing import Any
 from urllib.parse import urlsplit
 
+import httpx
 from django.conf import settings
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from intake.assistant.engine.words import MAX_CHARACTERS
 from intake.assistant.schemas import SuggestedAsset
@@ -78,8 +79,8 @@ def ask(text: str, categories: list[Category], assets: list[SuggestedAsset]) -> 
     finally:
         endpoint.places.release()
     try:
-        return Answer.model_validate_json(reply.choices[0].message.content)
-    except (ValidationError, AttributeError, LookupError, TypeError):  # the client does not check a reply's shape
+        return Answer.model_validate_json(json.loads(reply)["choices"][0]["message"]["content"])
+    except (ValueError, LookupError, TypeError):
         raise NoAnswer("Its answer was not the JSON that was asked for.") from None
 
 
@@ -114,31 +115,22 @@ def _some_of(choices: list[str], most: int) -> dict[str, Any]:
     return {"type": "array", "items": items, "maxItems": min(most, len(choices))}
 
 
-def _call(request: dict[str, Any]) -> Any:
-    import openai
-
-    async def call() -> Any:
+def _call(request: dict[str, Any]) -> bytes:
+    async def call() -> httpx.Response:
         local = is_loopback(urlsplit(settings.LLM_URL).hostname or "")  # HTTP_PROXY would apply even to this host
-        # The client would fill these, and a missing key, from OPENAI_* variables that are meant for another program.
-        others = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project"], openai.omit)
-        client = openai.AsyncOpenAI(
-            base_url=settings.LLM_URL,
-            api_key=settings.LLM_API_KEY or "none",
-            max_retries=0,
-            http_client=openai.DefaultAsyncHttpxClient(trust_env=not local, follow_redirects=False),
-        )
-        create = client.chat.completions.create  # loads modules, which is not the endpoint's time to lose
-        # The client's own time-out is for each read, so a reply that drips would outlast it.
+        headers = {"Authorization": f"Bearer {settings.LLM_API_KEY or 'none'}"}
+        client = httpx.AsyncClient(base_url=settings.LLM_URL, headers=headers, trust_env=not local, timeout=None)
+        # httpx's own time-out is for each read, so a reply that drips would outlast it.
         async with client, asyncio.timeout(settings.LLM_TIME_LIMIT):
-            return await create(**request, extra_headers=others)
+            return await client.post("chat/completions", json=request)
 
     loop = asyncio.new_event_loop()  # asyncio.run would wait for a name lookup that hangs
     try:
-        return loop.run_until_complete(call())
+        return loop.run_until_complete(call()).raise_for_status().content
     except TimeoutError:
         raise NoAnswer(f"It did not answer within {settings.LLM_TIME_LIMIT:g} s.") from None
-    except openai.APIStatusError as error:
-        raise NoAnswer(f"It answered with HTTP status {error.status_code}.") from None
+    except httpx.HTTPStatusError as error:
+        raise NoAnswer(f"It answered with HTTP status {error.response.status_code}.") from None
     except Exception as error:  # whatever the cause, a bad address included, the clerk still gets a suggestion
         raise NoAnswer(f"The call failed ({type(error).__name__}).") from None
     finally:

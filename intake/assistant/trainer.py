@@ -14,6 +14,7 @@ from intake.assistant.engine import classifier, training
 from intake.assistant.models import Assistant
 from intake.catalogue import catalogue
 from recovery.authority.models import Organization
+from recovery.database import streamed
 from recovery.models import Operation
 from recovery.rules.states import Action, State
 
@@ -104,7 +105,7 @@ def _confirmed(organization: Organization, action: Action = Action.CREATE) -> Qu
 
 
 def _confirmed_reports(organization: Organization) -> list[tuple[str, str]]:
-    newest = _confirmed(organization).select_related("payload")[:MOST_CONFIRMED].iterator()
+    newest = streamed(_confirmed(organization).select_related("payload")[:MOST_CONFIRMED])
     corrected = set(_confirmed(organization, Action.AMEND).values_list("parent", flat=True))
     said = (
         one.corrected_content if one.pk in corrected else one.content | {"category": one.category} for one in newest

@@ -1,17 +1,24 @@
 """Finds categories and assets, within one organization."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
 from intake.models import Asset, Category
-from recovery import prepared
+from recovery import database
 from recovery.authority.access import Access
 from recovery.authority.models import Organization, Role, Unit
-from recovery.prepared import Slot
 from recovery.rules.payload import clean_text
 
 MOST_WORDS = 8
+# One statement, as every submission asks.
+_NAMED = """
+    SELECT ARRAY(SELECT to_json(asset) FROM intake_asset asset
+                 WHERE organization_id = %(ours)s AND is_active AND upper(reference) = upper(%(asset)s)),
+           (SELECT to_json(category) FROM intake_category category
+            WHERE organization_id = %(ours)s AND is_active AND code = %(category)s),
+           ARRAY(SELECT to_json(unit) FROM authority_unit unit WHERE organization_id = %(ours)s)
+"""
 
 
 def categories(organization: Organization) -> QuerySet[Category]:
@@ -33,16 +40,6 @@ def find_asset(organization: Organization, reference: str) -> Asset | None:
     return look_up(organization, asset=reference, category="").asset
 
 
-def asset_of_request(organization: Organization, reference: str) -> Asset | None:
-    """The asset that a request is on, though it may have been retired since."""
-    return organization.assets.filter(reference=reference).first() if reference else None
-
-
-def categories_for_correcting(organization: Organization, present: str) -> QuerySet[Category]:
-    """A request can keep its category, though it may have been switched off since."""
-    return organization.categories.filter(Q(is_active=True) | Q(code=present))
-
-
 class Found(NamedTuple):
     asset: Asset | None
     category: Category | None
@@ -51,18 +48,19 @@ class Found(NamedTuple):
 
 def look_up(organization: Organization, *, asset: str, category: str) -> Found:
     """All that a report can name. An asset is found in any letter case, unless that would be a guess between two."""
-    alike, coded, units = _named(organization.pk, asset, category)
-    exact = alike if len(alike) == 1 else [one for one in alike if one.reference == asset]
-    return Found(next(iter(exact), None), next(iter(coded), None), units)
+    [(alike, coded, units)] = database.rows(_NAMED, {"ours": organization.pk, "asset": asset, "category": category})
+    exact = [Asset(**one) for one in alike if len(alike) == 1 or one["reference"] == asset]
+    return Found(next(iter(exact), None), coded and Category(**coded), [Unit(**one) for one in units])
 
 
-@prepared.Queries
-def _named(organization_id: Slot, asset: Slot, category: Slot) -> list[QuerySet[Any]]:
-    return [
-        Asset.objects.filter(organization=organization_id, is_active=True, reference__iexact=asset).order_by(),
-        Category.objects.filter(organization=organization_id, is_active=True, code=category).order_by(),
-        Unit.objects.filter(organization=organization_id).order_by(),
-    ]
+def asset_of_request(organization: Organization, reference: str) -> Asset | None:
+    """The asset that a request is on, though it may have been retired since."""
+    return organization.assets.filter(reference=reference).first() if reference else None
+
+
+def categories_for_correcting(organization: Organization, present: str) -> QuerySet[Category]:
+    """A request can keep its category, though it may have been switched off since."""
+    return organization.categories.filter(Q(is_active=True) | Q(code=present))
 
 
 def search_assets(organization: Organization, text: str) -> QuerySet[Asset]:

@@ -1,4 +1,4 @@
-"""Loads an Open311 provider's services as an organization's categories, and routes them to it."""
+"""Loads a provider's services as an organization's categories, and routes them to it."""
 
 from dataclasses import asdict, dataclass, field
 
@@ -6,11 +6,12 @@ from django.db import transaction
 
 from intake.catalogue.attributes import Attribute
 from intake.models import Category
+from recovery import providers
 from recovery.authority.models import Organization
 from recovery.errors import NotAllowedNow
 from recovery.models import Provider, Route
+from recovery.providers import records
 from recovery.providers.calls import Unavailable
-from recovery.providers.open311 import services
 from recovery.providers.reads import Busy
 
 CODE_LIMIT, NAME_LIMIT = 100, 200
@@ -34,13 +35,13 @@ class Synced:
 
 def sync(*, organization: Organization, provider: Provider) -> Synced:
     """Everything is read before anything is saved. A category's consequence stays the admin's to set."""
-    terms, synced = provider.terms, Synced()
-    if terms.protocol != "open311":
+    terms, adapter, synced = provider.terms, providers.adapter_of(provider.terms), Synced()
+    if not terms.can.services:
         raise NotAllowedNow(
             f"{provider} speaks {terms.protocol}, which has no list of services. Import a file instead."
         )
     try:
-        offered = services.fetch_services(terms)
+        offered = adapter.services(terms)
     except Unavailable as error:
         raise NotAllowedNow(f"{error} No category was changed.") from None
     if not offered:
@@ -52,7 +53,7 @@ def sync(*, organization: Organization, provider: Provider) -> Synced:
             synced.skipped.append(f"{service.name[:NAME_LIMIT]}: its code has more than {CODE_LIMIT} characters.")
             continue
         try:
-            attributes = services.fetch_attributes(terms, service.code) if service.has_definition else []
+            attributes = adapter.attributes(terms, service.code) if service.has_definition else []
         except Busy as error:
             raise NotAllowedNow(f"{error} No category was changed.") from None
         except Unavailable as error:
@@ -73,7 +74,7 @@ def sync(*, organization: Organization, provider: Provider) -> Synced:
     return synced
 
 
-def _fields(service: services.Service, attributes: list[services.Attribute], synced: Synced) -> dict[str, object]:
+def _fields(service: records.Service, attributes: list[records.Attribute], synced: Synced) -> dict[str, object]:
     # One that nobody is asked for is a notice to show, unless it is meant for a program.
     unseen = [one for one in attributes if one.automated and not (one.variable and one.required)]
     if needed := [one.code for one in unseen if one.required]:

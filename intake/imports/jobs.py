@@ -1,27 +1,23 @@
 """Checks and imports uploaded files, in a process of their own: no request waits, and no sender is slowed."""
 
-import atexit
 import io
 import logging
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from django.db import connection
 from django.db.models import F
 from django.db.models.functions import Now
 
+from intake.children import run_in_child
 from intake.imports import importer, uploads
 from intake.imports.models import Import
 from intake.imports.options import Options
 from intake.imports.tally import Result, Tally
 from recovery.authority.access import holders
 from recovery.authority.models import Role
+from recovery.database import connect_directly
 
 log = logging.getLogger(__name__)
 
@@ -32,16 +28,9 @@ _UPLOAD_LOCK = 0x696D7032
 
 
 def start_imports() -> None:
-    """For the scheduler."""
-    if not Import.objects.filter(state__in=Import.BUSY).exists():
-        return
-    connection.close()
-    child = subprocess.Popen([sys.executable, "-P", "-m", "django", "import_uploads"])
-    atexit.register(child.kill)  # its transaction rolls back, and the next scheduler starts it again
-    status = child.wait()
-    atexit.unregister(child.kill)
-    if status:
-        raise RuntimeError(f"The process that imports uploads ended with status {status}.")
+    """For the scheduler. If it stops, the import rolls back, and the next scheduler starts it again."""
+    if Import.objects.filter(state__in=Import.BUSY).exists():
+        run_in_child("import_uploads")
 
 
 def discard_old_uploads() -> None:
@@ -52,22 +41,12 @@ def discard_old_uploads() -> None:
 def work() -> None:
     busy = Import.objects.filter(state__in=Import.BUSY)
     for pk in busy.order_by("changed_at").values_list("pk", flat=True):
-        with _claim(pk) as claimed:
+        # PostgreSQL frees the lock when this process dies, so interrupted work is taken up again at once.
+        with connect_directly() as lock:
+            lock.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+            claimed = lock.execute("SELECT pg_try_advisory_xact_lock(%s, %s)", [_UPLOAD_LOCK, pk]).fetchone() == (True,)
             if claimed and busy.filter(pk=pk).update(starts=F("starts") + 1):
                 _step(Import.objects.defer("rows").get(pk=pk))
-
-
-@contextmanager
-def _claim(pk: int) -> Iterator[bool]:
-    """PostgreSQL frees the lock when its process dies, so interrupted work is taken up again at once."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_lock(%s, %s)", [_UPLOAD_LOCK, pk])
-        claimed = cursor.fetchone()[0]
-        try:
-            yield claimed
-        finally:
-            if claimed:
-                cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [_UPLOAD_LOCK, pk])
 
 
 def _step(upload: Import) -> None:

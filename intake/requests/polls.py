@@ -7,10 +7,8 @@ from typing import Any, NamedTuple
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
 from intake.steps import returned_drafts
-from recovery import prepared
 from recovery.authority.access import Access
 from recovery.models import Event, Operation
-from recovery.prepared import Slot
 from recovery.web import pages
 
 # Seconds between polls, by how long the request has been quiet. News mostly follows news.
@@ -42,8 +40,7 @@ def _other_news(operation: Any, access: Access, now: datetime) -> tuple[object, 
     return operation.repair_read_at, operation.repair_trouble, is_overdue, has_draft, bool(operation.surfaced_original)
 
 
-@prepared.Query
-def _family(organization_id: Slot, operation_id: Slot) -> QuerySet[Any]:
+def _family(organization_id: int, operation_id: uuid.UUID) -> QuerySet[Any]:
     latest = Event.objects.filter(operation=OuterRef("pk"), revision=OuterRef("revision")).values("created_at")
     family = Operation.objects.filter(Q(pk=operation_id) | Q(parent=operation_id), organization=organization_id)
     news = {

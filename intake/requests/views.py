@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.functional import SimpleLazyObject
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
@@ -80,7 +80,7 @@ def status(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Htt
     version, pace = polls.poll(access, operation_id, now)
     if pages.has_seen(request, version):
         return _no_news(request, version, pace)
-    operation = _operation(access, operation_id)
+    operation = queries.operation(access, operation_id)
     context = {
         "operation": operation,
         "now": now,
@@ -99,7 +99,7 @@ def status(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Htt
 @require_http_methods(["GET", "HEAD", "POST"])
 @page()
 def cancel(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
-    operation = _operation(access, operation_id)
+    operation = queries.operation(access, operation_id)
     if request.method != "POST":
         return render(request, "intake/cancel.html", {"operation": operation})
     stop = ledger.stop_for_phoning if "phoning" in request.POST else ledger.cancel
@@ -115,7 +115,7 @@ def cancel(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Htt
 @page()
 def phone(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
     """Streetdesk is stopped before the call is made, or it could send the request while the clerk is talking."""
-    operation = get_object_or_404(queries.operations(access), pk=operation_id, action=Action.CREATE)
+    operation = queries.operation(access, operation_id, action=Action.CREATE)
     form = PhoneForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         with pages.refusals_in(form):
@@ -132,10 +132,6 @@ def _no_news(request: HttpRequest, version: str, pace: int) -> HttpResponse:
     if request.GET.get("pace") == str(pace):
         return HttpResponse(status=204)
     return retarget(render(request, "intake/status_poll.html", {"version": version, "pace": pace}), "#poll")
-
-
-def _operation(access: Access, operation_id: uuid.UUID) -> Operation:
-    return get_object_or_404(queries.operations(access), pk=operation_id)
 
 
 def _corrected(operation: Operation) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import uuid
 from datetime import datetime
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from ninja import File, Router, Status, UploadedFile
 from pydantic import Field, StrictBool
 
@@ -12,7 +11,7 @@ from intake.api import Key, idempotency_key
 from intake.steps import corrections, photos
 from intake.steps.corrections import Changes
 from recovery import ledger, queries, repairs
-from recovery.models import Operation, RepairStatus
+from recovery.models import RepairStatus
 from recovery.web import schemas
 from recovery.web.schemas import ApiRequest, OperationOut, Row, Version
 
@@ -46,7 +45,7 @@ class RepairOut(Row):
 def amend_operation(request: ApiRequest, operation_id: uuid.UUID, body: AmendmentIn, key: Key = "") -> Any:
     operation = corrections.correct_with_key(
         access=request.auth,
-        operation=_operation(request, operation_id),
+        operation=queries.operation(request.auth, operation_id),
         key=idempotency_key(key),
         changes=body,
         version=body.version,
@@ -58,18 +57,20 @@ def amend_operation(request: ApiRequest, operation_id: uuid.UUID, body: Amendmen
 
 @router.post("/operations/{uuid:operation_id}/send-again", response={202: OperationOut})
 def send_step_again(request: ApiRequest, operation_id: uuid.UUID) -> Any:
-    step = ledger.send_again(access=request.auth, operation=_operation(request, operation_id))
+    step = ledger.send_again(access=request.auth, operation=queries.operation(request.auth, operation_id))
     return Status(202, schemas.summary(step))
 
 
 @router.get("/operations/{uuid:operation_id}/repair-status", response=RepairOut)
 def last_repair_status(request: ApiRequest, operation_id: uuid.UUID) -> Any:
-    return RepairStatus.objects.filter(operation=_operation(request, operation_id)).first() or RepairStatus()
+    return (
+        RepairStatus.objects.filter(operation=queries.operation(request.auth, operation_id)).first() or RepairStatus()
+    )
 
 
 @router.post("/operations/{uuid:operation_id}/repair-status", response=RepairOut)
 def read_repair_status(request: ApiRequest, operation_id: uuid.UUID) -> Any:
-    return repairs.read(_operation(request, operation_id))
+    return repairs.read(queries.operation(request.auth, operation_id))
 
 
 @router.post("/drafts/{uuid:draft_id}/photos", response={201: PhotoOut})
@@ -81,7 +82,3 @@ def add_photo(request: ApiRequest, draft_id: uuid.UUID, photo: File[UploadedFile
 def remove_photo(request: ApiRequest, draft_id: uuid.UUID, photo_id: uuid.UUID) -> Any:
     photos.remove(access=request.auth, draft_id=draft_id, photo_id=photo_id)
     return Status(204, None)
-
-
-def _operation(request: ApiRequest, operation_id: uuid.UUID) -> Operation:
-    return get_object_or_404(queries.operations(request.auth), pk=operation_id)

@@ -33,7 +33,7 @@ from recovery.web import pages
 
 @page(Role.STAFF)
 def correct(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
-    operation = _operation(access, operation_id)
+    operation = queries.operation(access, operation_id)
     require_staff(access, operation)
     takes_amendments = steps.offered(operation.provider.terms, Action.AMEND)
     context: dict[str, Any] = {"operation": operation, "takes_amendments": takes_amendments}
@@ -92,21 +92,21 @@ def _after_correction(request: HttpRequest, result: Operation) -> HttpResponse:
 @require_POST
 @page(Role.STAFF)
 def cancel_step(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
-    step = ledger.cancel(access=access, operation=_operation(access, operation_id))
+    step = ledger.cancel(access=access, operation=queries.operation(access, operation_id))
     return redirect("status", step.parent_id or step.pk)
 
 
 @require_POST
 @page(Role.STAFF)
 def send_again(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
-    step = ledger.send_again(access=access, operation=_operation(access, operation_id))
+    step = ledger.send_again(access=access, operation=queries.operation(access, operation_id))
     return redirect("status", step.parent_id)
 
 
 @require_POST
 @page()
 def check_repair(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
-    repair = repairs.read(_operation(access, operation_id))
+    repair = repairs.read(queries.operation(access, operation_id))
     if repair.trouble:
         messages.warning(request, f"The repair status could not be read. {repair.trouble}")
     elif repair.status:
@@ -141,7 +141,7 @@ def draft_photo(request: HttpRequest, access: Access, draft_id: uuid.UUID, photo
 @require_safe
 @page()
 def request_photo(request: HttpRequest, access: Access, operation_id: uuid.UUID, photo_id: uuid.UUID) -> FileResponse:
-    return _served(get_object_or_404(photos.of(_operation(access, operation_id)), pk=photo_id))
+    return _served(get_object_or_404(photos.of(queries.operation(access, operation_id)), pk=photo_id))
 
 
 def _served(photo: Photo) -> FileResponse:
@@ -152,7 +152,3 @@ def _served(photo: Photo) -> FileResponse:
     # Long enough for a page that refreshes itself, and never in a cache that others share.
     response["Cache-Control"] = "private, max-age=300"
     return response
-
-
-def _operation(access: Access, operation_id: uuid.UUID) -> Operation:
-    return get_object_or_404(queries.operations(access), pk=operation_id)

@@ -7,11 +7,14 @@ from allauth.account.authentication import get_authentication_records
 from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth.models import User
+from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 
-from portal.accounts import people
+from portal.accounts import people, second_factors
+from portal.accounts.models import CacheEntry
 from recovery.authority import admin_scope
 
 STARTED, SEEN = "started_at", "seen_at"
@@ -66,3 +69,10 @@ def _has_expired(request: HttpRequest) -> bool:
     if now - seen > note_every and not is_polling:
         session[SEEN] = now
     return False
+
+
+def tidy_accounts() -> None:
+    """A scheduled job."""
+    SessionStore.clear_expired()
+    CacheEntry.objects.filter(expires__lt=timezone.now()).delete()
+    second_factors.reencrypt()

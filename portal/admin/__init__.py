@@ -1,5 +1,3 @@
-"""The admin pages that join the ledger's records to the catalogue."""
+"""Admin's pages for the ledger and for permissions. They are here because they name the catalogue's codes."""
 
-from portal.admin import permissions, providers
-
-__all__ = ["permissions", "providers"]
+from portal.admin import ledger, permissions  # noqa: F401

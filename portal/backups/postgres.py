@@ -11,6 +11,8 @@ from psycopg.conninfo import make_conninfo
 
 from portal.backups import BackupError
 from portal.local.programs import PREFIX, program
+from recovery.database import connect_directly
+from recovery.rules.contract import is_loopback
 
 EMBEDDED_VERSION = int(PREFIX.rpartition("-")[2])
 
@@ -81,9 +83,19 @@ def _version(path: Path) -> int:
 
 def _database() -> str:
     """Without the password, which any user of the host could read in a command line."""
-    parameters = connection.get_connection_params().items()
+    parameters = (connection.get_connection_params() | past_the_pooler()).items()
     given = {name: value for name, value in parameters if isinstance(value, str | int) and name != "password"}
     return f"--dbname={make_conninfo('', **given)}"
+
+
+def past_the_pooler() -> dict[str, str]:
+    """The server's own address, where a pooler stands before it. pg_dump and psql need a session to themselves."""
+    with connect_directly() as own:
+        sql = "SELECT pg_backend_pid(), host(inet_server_addr()), current_setting('port'), current_database()"
+        [(process, address, port, name)] = own.execute(sql)
+        if process == own.info.backend_pid:
+            return {}
+    return {"port": port, "dbname": name} | ({"hostaddr": address} if address and not is_loopback(address) else {})
 
 
 def _run(path: Path, *arguments: str) -> None:

@@ -14,9 +14,9 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from portal.backups import BackupError, archive, postgres
 from portal.backups.archive import Manifest
-from portal.database import connect_directly, disconnect
 from portal.local.system import wait_until
 from recovery import clock
+from recovery.database import connect_directly, disconnect
 from recovery.ledger import fences
 from recovery.models import Operation
 from recovery.models.fence import Cause
@@ -96,6 +96,8 @@ def _require_solitude() -> None:
             "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND usename = current_user"
             " AND backend_type = 'client backend' AND pid <> pg_backend_pid()"
         )
+        if postgres.past_the_pooler():  # it keeps connections that nobody uses; a scheduler is never idle for so long
+            others += " AND (state <> 'idle' OR state_change > clock_timestamp() - interval '2 s')"
         if not wait_until(lambda: own.execute(others).fetchone() == (0,), 3):
             raise BackupError(
                 "Something else is connected to the database. Stop the demo, or every web, worker and scheduler "

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from intake.assistant import trainer
 from portal.demo import catalogue
-from portal.local.people import PEOPLE
+from portal.local.folder import PEOPLE
 from portal.management import arguments
 from recovery import registry
 from recovery.authority import tokens

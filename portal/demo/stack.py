@@ -19,11 +19,11 @@ from django.core.exceptions import ImproperlyConfigured, ObjectDoesNotExist
 from django.core.management import CommandError, call_command
 from django.db import OperationalError
 
-from portal.database import connect_directly, disconnect
 from portal.local import LocalError, valkey
 from portal.local.folder import Folder, named_path
 from portal.local.processes import Supervisor, clear_all
 from portal.local.system import HOST, last_lines, locked, port_is_taken, wait_until, write_private
+from recovery.database import connect_directly, disconnect
 
 START_SECONDS = 90
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

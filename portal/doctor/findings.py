@@ -1,4 +1,5 @@
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
 
 
@@ -15,13 +16,4 @@ class Finding(NamedTuple):
     advice: str = ""
 
 
-def ok(subject: str, text: str) -> Finding:
-    return Finding(Level.OK, subject, text)
-
-
-def warning(subject: str, text: str, advice: str) -> Finding:
-    return Finding(Level.WARNING, subject, text, advice)
-
-
-def fault(subject: str, text: str, advice: str) -> Finding:
-    return Finding(Level.FAULT, subject, text, advice)
+ok, warning, fault = (partial(Finding, level) for level in Level)

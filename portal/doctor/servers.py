@@ -8,9 +8,9 @@ import redis
 from django.conf import settings
 from django.utils import timezone
 
-from portal.database import connect_directly, pending_migrations
 from portal.doctor.findings import Finding, fault, ok, warning
 from recovery import clock
+from recovery.database import connect_directly, pending_migrations
 from recovery.worker import heartbeats
 from recovery.worker.models import Kind
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from django.core.management import execute_from_command_line
 
-from portal.database import disconnect
 from portal.local import LocalError
 from portal.local.folder import Folder, named_path
+from recovery.database import disconnect
 
 REQUIRED = ("STREETDESK_SECRET_KEY", "DATABASE_URL", "REDIS_URL")
 # These serve the portal's address, check it, or put it in links.

@@ -11,12 +11,20 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from portal.local import LocalError
-from portal.local.people import PEOPLE
 from portal.local.postgres import Postgres, database_url
 from portal.local.system import HOST, can_lock, free_port, locked, port_is_taken, write_private
 from portal.local.valkey import redis_url
 
 SETTINGS_FILE = "settings.json"
+# Whose passwords a folder keeps, each with an organization and roles.
+PEOPLE = {
+    "staff": ("demo", ["staff"]),
+    "staff2": ("demo", ["staff"]),
+    "reviewer": ("demo", ["reviewer", "evidence"]),
+    "reviewer2": ("demo", ["reviewer", "evidence"]),
+    "admin": ("demo", ["admin"]),
+    "outsider": ("elsewhere", ["staff", "reviewer"]),
+}
 
 
 @dataclass

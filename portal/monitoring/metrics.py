@@ -8,7 +8,7 @@ from django.db.models import Count, F, Min, Q, Sum
 from prometheus_client.core import GaugeHistogramMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from recovery import clock, queries
+from recovery import clock, database, queries
 from recovery.ledger import fence_status
 from recovery.models import Operation, Provider, Switches, UnmatchedReceipt
 from recovery.rules.states import UNSETTLED
@@ -66,8 +66,8 @@ def _providers(uses: list[Switches], now: datetime) -> Iterator[Metric]:
     lag = _gauge("sweep_lag_seconds", "How long the oldest due work has waited for a worker.", "provider")
     unmatched = _gauge("unmatched_receipts", "Receipts that match no operation and wait for a reviewer.", "provider")
     for provider in Provider.objects.all():
-        due = queries.due(provider, [use for use in uses if use.provider_id == provider.pk], now)
-        oldest = provider.operations.filter(due).aggregate(at=Min("next_action_at"))["at"] or now
+        due, params = queries.due(provider, provider, [use for use in uses if use.provider_id == provider.pk], now)
+        oldest = database.rows(f"SELECT min(next_action_at) FROM recovery_operation WHERE {due}", params)[0][0] or now
         waiting = UnmatchedReceipt.objects.filter(provider=provider, acknowledged_at=None)
         breaker.add_metric([provider.name], provider.probe_at is not None)
         lag.add_metric([provider.name], (now - oldest).total_seconds())

@@ -9,9 +9,9 @@ from django.urls import resolve
 from django.utils.crypto import constant_time_compare
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from portal.database import pending_migrations
 from portal.monitoring.metrics import Ledger
 from recovery import clock
+from recovery.database import pending_migrations
 
 _PATHS = {"/livez", "/readyz", "/healthz", "/metrics"}
 _migrated = False

@@ -14,6 +14,7 @@ from intake.assistant.models import Example, Run
 from intake.models import Caller, Draft, Place
 from intake.steps import photos
 from intake.steps.models import Photo
+from recovery.database import streamed
 from recovery.ledger import erasures
 from recovery.models import Operation
 from recovery.providers import files
@@ -73,7 +74,7 @@ def erase_stray_photos(before: datetime) -> Erased:
     """Files with no row: a restore forgot theirs, or a process died between deleting the one and the other."""
     if not default_storage.exists(files.FOLDER):
         return Erased()
-    known = {photo.name for photo in Photo.objects.only("pk").iterator()}
+    known = {photo.name for photo in streamed(Photo.objects.only("pk"))}
     strays = [f"{files.FOLDER}/{name}" for name in default_storage.listdir(files.FOLDER)[1] if name not in known]
     erased = Erased()
     for path in strays:

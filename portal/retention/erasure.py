@@ -7,10 +7,11 @@ from intake.models import Caller, Draft
 from intake.requests import callers
 from portal.retention import copies
 from portal.retention.copies import Erased
-from portal.retention.search import Found, with_successors
+from portal.retention.search import Found
 from recovery import clock
 from recovery.authority.models import Organization
 from recovery.ledger import erasures, fences
+from recovery.lineage import with_successors
 from recovery.models import Operation, UnmatchedReceipt
 from recovery.restore.models import Erasure
 

@@ -9,7 +9,9 @@ from django.db.models import Q, QuerySet
 
 from intake.models import Caller
 from recovery.authority.models import Organization
+from recovery.database import streamed
 from recovery.errors import Invalid
+from recovery.lineage import with_successors
 from recovery.models import Event, Operation, Payload, RawEvidence, UnmatchedReceipt
 from recovery.rules.states import Action
 from review.models import Note
@@ -41,7 +43,7 @@ def find(
     given = _pattern(emails=[email], phones=[phone])
     callers = [
         caller
-        for caller in organization.callers.select_related("operation").iterator()
+        for caller in streamed(organization.callers.select_related("operation"))
         if given.search(f"{caller.email} | {caller.phone}") or (name and _plain(caller.name) == _plain(name))
     ]
     details = _pattern(
@@ -97,7 +99,7 @@ def _pattern(*, emails: Iterable[str] = (), phones: Iterable[str] = (), names: I
 
 def _matching(rows: QuerySet[Any], pattern: re.Pattern[str], key: str, fields: tuple[str, ...]) -> set[Any]:
     """Read here and not in SQL, as payloads and replies are bytes. It is one pass, for a rare request."""
-    values = rows.values_list(key, *fields).iterator()
+    values = streamed(rows.values_list(key, *fields))
     return {found for found, *texts in values if any(pattern.search(_text(text)) for text in texts)}
 
 
@@ -118,9 +120,3 @@ def _is_address(text: str) -> bool:
 
 def _plain(name: str) -> list[str]:
     return name.casefold().split()
-
-
-def with_successors(ids: set[Any]) -> set[Any]:
-    while more := set(Operation.objects.filter(original__in=ids).values_list("pk", flat=True)) - ids:
-        ids = ids | more
-    return ids

@@ -48,7 +48,7 @@ def compare(
 
     A provider that cannot be read raises nothing; `Summary.problem` says why.
     """
-    summary = Summary(provider.name, has_listing=provider.terms.offers.listing)
+    summary = Summary(provider.name, has_listing=provider.terms.can.listing)
     if not summary.has_listing:
         summary.problem = "This service offers no list of its requests."
     elif not organization.switches.get(provider=provider).lookups:
@@ -75,11 +75,11 @@ class _Audit:
         self.organization, self.provider, self.terms = organization, provider, provider.terms
         self.since, self.started_at = since, clock.now()
         self.spool, self.summary, self.progress = spool, summary, progress
-        self.listing = providers.listing_of(self.terms)
+        self.adapter = providers.adapter_of(self.terms)
 
     def findings(self) -> Iterator[Finding]:
         try:
-            for page in self.listing.pages(self.terms, self.since, self.started_at):
+            for page in self.adapter.pages(self.terms, self.since, self.started_at):
                 self.spool.add(page)
                 self.progress()
         except Unavailable as error:
@@ -161,7 +161,7 @@ class _Audit:
                 self.note(NUMBERS_ONLY)
                 continue
             try:  # a list can shift while it is read, so a case is opened only after asking again
-                if self.listing.still_has(self.terms, str(operation.pk), operation.request_id):
+                if self.adapter.still_has(self.terms, str(operation.pk), operation.request_id):
                     self.note(NOT_LISTED)
                     continue
             except Unavailable as error:

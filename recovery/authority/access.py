@@ -8,10 +8,8 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
-from recovery import prepared
 from recovery.authority.models import Grant, Organization, Role, Scope, Token, Unit
 from recovery.errors import Forbidden
-from recovery.prepared import Slot
 
 NO_GRANTS = "You have no current permissions. Ask an admin to grant you a role."
 _LACKS = {
@@ -22,9 +20,20 @@ _LACKS = {
 }
 
 
-def current_grants(now: datetime | Slot | None = None) -> QuerySet[Grant]:
+def current_grants(now: datetime | None = None) -> QuerySet[Grant]:
     unexpired = Q(expires_at=None) | Q(expires_at__gt=now or Now())
     return Grant.objects.filter(unexpired, is_active=True, user__is_active=True).order_by("pk")
+
+
+def grants_of(user_ids: Iterable[int], now: datetime | None = None) -> list[Grant]:
+    """`current_grants` for some people. In SQL, as every submission and every claim asks."""
+    sql = """
+        SELECT * FROM authority_grant
+        WHERE user_id = ANY(%s) AND is_active AND (SELECT is_active FROM auth_user WHERE id = user_id)
+          AND (expires_at IS NULL OR expires_at > coalesce(%s, statement_timestamp()))
+        ORDER BY id
+    """
+    return list(Grant.objects.raw(sql, [list(user_ids), now]))
 
 
 def holders(organization: Organization, role: Role) -> QuerySet[User]:
@@ -44,11 +53,6 @@ def covered_by(grants: Iterable[Grant]) -> Q:
     return covered
 
 
-@prepared.Query
-def _grants_of(user_id: Slot, organization_id: Slot) -> QuerySet[Grant]:
-    return current_grants().filter(user=user_id, organization=organization_id)
-
-
 @dataclass(frozen=True)
 class Access:
     """One person acting in one organization, in the browser or through a token."""
@@ -60,7 +64,8 @@ class Access:
 
     @classmethod
     def of(cls, user: User, organization: Organization, token: Token | None = None) -> "Access":
-        return cls(user, organization, tuple(_grants_of(user.pk, organization.pk)), token)
+        grants = (grant for grant in grants_of([user.pk]) if grant.organization_id == organization.pk)
+        return cls(user, organization, tuple(grants), token)
 
     def grants_as(self, role: Role) -> list[Grant]:
         return [grant for grant in self.grants if grant.role == role]

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.auth.models import User
 from django.db.models import ForeignKey, Model, QuerySet
 from django.forms import ModelChoiceField
 from django.http import HttpRequest
@@ -46,8 +47,7 @@ class ScopedAdmin(admin.ModelAdmin[Any]):
         if db_field.name == "organization":
             kwargs |= {"queryset": managed, "initial": managed[0] if len(managed) == 1 else None}
         elif db_field.name == "user" and not is_superuser(request):
-            users = db_field.remote_field.model._default_manager
-            kwargs["queryset"] = users.filter(grants__organization__in=managed).distinct()
+            kwargs["queryset"] = User.objects.filter(grants__organization__in=managed).distinct()
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def get_form(self, request: HttpRequest, obj: Model | None = None, change: bool = False, **kwargs: Any) -> Any:

@@ -8,11 +8,9 @@ from typing import Any
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from recovery import prepared
 from recovery.authority import rates
 from recovery.authority.access import Access
 from recovery.authority.models import Token
-from recovery.prepared import Slot
 
 log = logging.getLogger(__name__)
 
@@ -48,14 +46,9 @@ def current() -> QuerySet[Token]:
     return Token.objects.filter(is_active=True, user__is_active=True, expires_at__gt=Now())
 
 
-@prepared.Query
-def _with_digest(digest: Slot) -> QuerySet[Token]:
-    return current().select_related("user", "organization").filter(digest=digest)
-
-
 def authenticate(secret: str) -> Access | None:
     """Counts as one request, and raises TooManyRequests past the token's rate."""
-    token = next(iter(_with_digest(digest(secret))), None)
+    token = current().select_related("user", "organization").filter(digest=digest(secret)).first()
     if token is None:
         return None
     rates.meter.count(f"token:{token.digest[:16]}", token.requests_per_minute)

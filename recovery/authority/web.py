@@ -7,17 +7,14 @@ from typing import Any
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from recovery import prepared
 from recovery.authority.access import NO_GRANTS, Access, current_grants
 from recovery.authority.models import Grant, Organization, Role, Scope
 from recovery.errors import Forbidden
-from recovery.prepared import Slot
 
 View = Callable[..., HttpResponseBase]
 _CHOICE = "organization"
@@ -74,10 +71,5 @@ def grants(request: HttpRequest) -> list[Grant]:
     if not isinstance(user, User):
         return []
     if "_grants" not in vars(request):
-        vars(request)["_grants"] = _grants(user.pk)
+        vars(request)["_grants"] = list(current_grants().filter(user=user).select_related("organization"))
     return vars(request)["_grants"]
-
-
-@prepared.Query
-def _grants(user_id: Slot) -> QuerySet[Grant]:
-    return current_grants().filter(user=user_id).select_related("organization")

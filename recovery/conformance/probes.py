@@ -46,7 +46,7 @@ class _Probes:
         ]
         judges = [(name, claimed, self.attempt(probe)) for name, claimed, probe in probes]
         listing = self.listing(first)
-        if has_bound and not self.terms.has_keys:
+        if has_bound and not self.terms.can.deadline:
             delay = Seen.NO, "the protocol has no delivery deadline, so no search proves absence"
         return [
             *(Row(name, claimed, *judge()) for name, claimed, judge in judges),
@@ -60,7 +60,7 @@ class _Probes:
         return self.specimens[-1]
 
     def attempt(self, probe: Callable[[], Judge]) -> Judge:
-        if not self.terms.has_keys:
+        if not (self.terms.can.deadline if probe == self.deliver_by else self.terms.can.keys):
             return lambda: (Seen.NO, f"not part of {self.terms.protocol}")
         try:
             return probe()
@@ -175,7 +175,7 @@ class _Probes:
     def lookup(self, specimen: Specimen) -> tuple[Observation, Observation]:
         """Timed from the write's reply to a lookup's start, so that the network never counts against the service."""
         bound, stored, hidden_for = self.terms.offers.absence_proven_after, time.monotonic(), None
-        patience = max(self.options.wait, min(bound or 0, LONGEST_BOUND) + 1) if self.terms.offers.lookup else 0
+        patience = max(self.options.wait, min(bound or 0, LONGEST_BOUND) + 1) if self.terms.can.lookup else 0
         while True:
             age, result = time.monotonic() - stored, specimen.look_up()
             hidden_for = age if result.outcome == Outcome.EMPTY else hidden_for
@@ -202,13 +202,13 @@ class _Probes:
 
     def listing(self, first: Specimen) -> Observation:
         """It also counts the requests that each key really made."""
-        if not self.terms.offers.listing:
+        if not self.terms.can.listing:
             return Seen.UNTRIED, "not read"
         ours = {name: one for one in self.specimens for name in (str(one.id), one.reference)}
         give_up_at, is_listed = first.started + self.options.wait, False
         while True:
             try:
-                for page in providers.listing_of(self.terms).pages(
+                for page in providers.adapter_of(self.terms).pages(
                     self.terms, first.made_at, self.specimens[-1].made_at
                 ):
                     for record in page:

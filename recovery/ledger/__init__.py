@@ -3,10 +3,9 @@
 from recovery.ledger.acceptance import Intent, accept, accepted_before
 from recovery.ledger.cancellations import cancel, record_phone_report, stop_for_phoning
 from recovery.ledger.cases import assign, snooze
-from recovery.ledger.claims import claim, record_and_claim
+from recovery.ledger.claims import claim, record, record_and_claim
 from recovery.ledger.corrections import Correction, correct
 from recovery.ledger.receipts import acknowledge_unmatched, take_receipt
-from recovery.ledger.recording import record
 from recovery.ledger.review import approve_version, request_lookup, request_lookups, resolve
 from recovery.ledger.steps import Step, add_steps, send_again, stop_email
 from recovery.ledger.switches import set_switch

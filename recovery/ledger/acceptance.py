@@ -8,21 +8,34 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
 
-from recovery import prepared, queries
+from recovery import clock
 from recovery.authority.access import Access
-from recovery.authority.models import Grant, Role, Scope, Token, Unit
+from recovery.authority.models import Grant, Role, Scope, Unit
 from recovery.errors import AlreadyReported, KeyReused, NotAllowedNow, QuotaSpent
 from recovery.guard import earlier_reports
-from recovery.ledger import fences, locks, wakeups
-from recovery.ledger.unit_of_work import Changes
-from recovery.models import Event, Operation, Payload, Provider
-from recovery.models.fence import Fence
-from recovery.prepared import Slot, new
+from recovery.ledger import fences, wakeups
+from recovery.ledger.unit_of_work import insert, lock_submission
+from recovery.models import Contract, Event, Operation, Payload
 from recovery.rules import POLICY_VERSION, payload
 from recovery.rules.reasons import Reason
 from recovery.rules.states import State
+
+# All that a submission asks, as one statement. Usually the asset and category are new, and nothing more is asked.
+_SURVEY = """
+    SELECT clock_timestamp(),
+           EXISTS (SELECT FROM recovery_operation
+                   WHERE organization_id = %(ours)s AND asset = %(asset)s AND category = %(category)s),
+           EXISTS (SELECT FROM recovery_operation WHERE id = %(id)s),
+           EXISTS (SELECT FROM restore_fence),
+           (SELECT json_build_array(
+                       (SELECT to_json(contract) FROM recovery_contract contract
+                        WHERE id = (SELECT contract_id FROM recovery_provider WHERE id = route.provider_id)),
+                       (SELECT sending FROM recovery_switches
+                        WHERE provider_id = route.provider_id AND organization_id = %(ours)s))
+            FROM recovery_route route WHERE organization_id = %(ours)s AND category IN (%(category)s, '')
+            ORDER BY category DESC LIMIT 1)
+"""
 
 
 @dataclass(frozen=True)
@@ -46,8 +59,7 @@ def accept(*, access: Access, operation_id: uuid.UUID, intent: Intent) -> Operat
         reference = payload.reference(operation_id, next(collisions))
         try:
             with transaction.atomic():
-                now = locks.lock_asset(access.organization.pk, intent.asset)
-                return _accept(access, operation_id, reference, intent, now)
+                return _accept(access, operation_id, reference, intent)
         except IntegrityError:
             # Either the same key came at once for another asset, or the reference is another operation's.
             if known := accepted_before(operation_id, intent.sha256):
@@ -63,20 +75,10 @@ def accepted_before(operation_id: uuid.UUID, intent_sha256: str) -> Operation | 
     return operation
 
 
-@prepared.Queries
-def _survey(operation_id: Slot, organization_id: Slot, asset: Slot, category: Slot) -> list[QuerySet[Any]]:
-    """Usually the id is new, and so are the asset and category. Then the costlier questions need no asking."""
-    return [
-        Operation.objects.filter(pk=operation_id).only("pk"),
-        Operation.objects.filter(organization=organization_id, asset=asset, category=category).only("pk")[:1],
-        queries.route(organization_id, category),
-        Fence.objects.only("pk")[:1],
-    ]
-
-
-def _accept(access: Access, operation_id: uuid.UUID, reference: str, intent: Intent, now: datetime) -> Operation:
+def _accept(access: Access, operation_id: uuid.UUID, reference: str, intent: Intent) -> Operation:
     organization = access.organization
-    same_id, same_place, routes, ever_fenced = _survey(operation_id, organization.pk, intent.asset, intent.category)
+    survey = lock_submission(access, intent.asset, then=_SURVEY, id=operation_id, category=intent.category)
+    now, (same_place, same_id, ever_fenced, route) = clock.now(survey[0]), survey[1:]
     if same_id and (known := accepted_before(operation_id, intent.sha256)):
         return known
     role, scope = (Role.REVIEWER, Scope.REVIEW) if intent.original else (Role.STAFF, Scope.SUBMIT)
@@ -90,11 +92,11 @@ def _accept(access: Access, operation_id: uuid.UUID, reference: str, intent: Int
         if found := earlier.first():
             raise AlreadyReported(found)
     require_quota(access, now)
-    route = next(iter(routes), None)
     if route is None:
         raise NotAllowedNow("No service is set up to take this request. Ask an admin to add a provider.")
-    if not route.sending:
-        raise NotAllowedNow(f"Sending to {route.provider.name} is switched off, so only drafts can be saved for now.")
+    contract, sending = Contract(**route[0]), route[1]
+    if not sending:
+        raise NotAllowedNow(f"Sending to {contract.terms.name} is switched off, so only drafts can be saved for now.")
 
     body = payload.canonical(
         intent.content
@@ -110,7 +112,7 @@ def _accept(access: Access, operation_id: uuid.UUID, reference: str, intent: Int
     operation = freeze(
         access,
         grant,
-        route.provider,
+        contract,
         body,
         Reason.RESUBMITTED if intent.original else Reason.SUBMITTED,
         now,
@@ -131,27 +133,25 @@ def _accept(access: Access, operation_id: uuid.UUID, reference: str, intent: Int
 
 
 def freeze(
-    access: Access, grant: Grant, provider: Provider, body: bytes, reason: Reason, now: datetime, /, **fields: Any
+    access: Access, grant: Grant, contract: Contract, body: bytes, reason: Reason, now: datetime, /, **fields: Any
 ) -> Operation:
     """Store a new operation with its approval, its payload and its first event."""
-    operation = new(
-        Operation,
+    operation = Operation(
         **fields,
         organization=access.organization,
-        provider=provider,
-        contract=provider.contract,
+        provider_id=contract.provider_id,
+        contract=contract,
         created_at=now,
         submitter=access.user,
         role=grant.role,
         grant_id=grant.pk,
         grant_revision=grant.revision,
         token_id=access.token.pk if access.token else None,
-        approval_ends_at=now + timedelta(seconds=provider.terms.budget.approval_lifetime),
+        approval_ends_at=now + timedelta(seconds=contract.terms.budget.approval_lifetime),
         revision=1,
         next_action_at=now,
     )
-    event = new(
-        Event,
+    event = Event(
         operation=operation,
         revision=1,
         to_state=State.READY,
@@ -160,18 +160,15 @@ def freeze(
         policy_version=POLICY_VERSION,
         created_at=now,
     )
-    changes = Changes()
-    for row in (operation, Payload(operation=operation, body=body), event):
-        changes.insert(row)
-    changes.save()
-    wakeups.wake_on_commit(provider.pk)
+    insert([operation, Payload(operation=operation, body=body), event])
+    wakeups.wake_on_commit(contract.provider_id)
     return operation
 
 
 def require_quota(access: Access, now: datetime) -> None:
+    """Under `lock_submission`, or calls at the same moment would all fit."""
     if access.token is None or (quota := access.token.hourly_quota) is None:
         return
-    Token.objects.select_for_update().get(pk=access.token.pk)  # or calls at the same moment would all fit
     recent = Operation.objects.filter(organization=access.organization, created_at__gt=now - timedelta(hours=1))
     if recent.filter(token_id=access.token.pk).count() >= quota:
         raise QuotaSpent(f"This token may submit {quota} requests an hour, and has. Nothing was submitted.")

@@ -1,28 +1,21 @@
-"""One ledger transaction: lock a provider, change some of its operations in memory, save them together."""
+"""A provider's operations while they are locked, and the changes to them that are still to be saved."""
 
 import logging
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
-from functools import partial
-from operator import attrgetter
+from functools import cached_property, partial
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import models, transaction
-from django.db.models import QuerySet
+from django.db import models
 
-from recovery import clock, prepared
-from recovery.errors import NotAllowedNow
-from recovery.ledger import fence_status, locks, wakeups
+from recovery import clock, queries
+from recovery.authority.models import Organization, Unit
 from recovery.ledger.snapshots import facts_of
-from recovery.ledger.turns import follow_through
-from recovery.ledger.unit_of_work import Changes
-from recovery.models import Attempt, Event, Operation, Outage, Provider, Switches
-from recovery.prepared import Id, Slot, new, one_of
+from recovery.models import Attempt, Contract, Event, MailServer, Operation, Payload, Provider, Server, Switches
 from recovery.rules import POLICY_VERSION
 from recovery.rules.breaker import Breaker
 from recovery.rules.decide import Wait, decide
@@ -32,6 +25,20 @@ from recovery.rules.reasons import Reason
 from recovery.rules.states import FINAL, Action, AttemptKind, State
 
 log = logging.getLogger(__name__)
+
+# In SQL, because Django takes longer to write these than PostgreSQL does to run them (docs/speed.md).
+_ORGANIZATIONS = """
+    SELECT organization.*, to_json(switches) AS switched, clock_timestamp() AS read_at,
+           (SELECT to_json(contract) FROM recovery_contract contract WHERE id = %s) AS contract
+    FROM recovery_switches switches JOIN authority_organization organization ON organization.id = organization_id
+    WHERE provider_id = %s
+"""
+_OPERATIONS = """
+    SELECT *, (SELECT body FROM recovery_payload WHERE operation_id = id) AS frozen,
+           (SELECT to_json(unit) FROM authority_unit unit WHERE id = unit_id) AS unit_row
+    FROM recovery_operation WHERE
+"""
+_ATTEMPTS = "SELECT * FROM recovery_attempt WHERE operation_id = ANY(%s) ORDER BY number"
 
 
 @dataclass
@@ -49,6 +56,10 @@ class Entry:
     @property
     def facts(self) -> Facts:
         return facts_of(self.operation, self.attempts, self.batch.switches[self.operation.organization_id])
+
+    @property
+    def server(self) -> Server:
+        return self.batch.mail_server if self.operation.action == Action.EMAIL else self.batch.provider
 
     @property
     def running(self) -> Attempt | None:
@@ -77,8 +88,7 @@ class Entry:
             operation.settled_at = self.batch.now
         operation.revision += 1
         self.batch.add(
-            new(
-                Event,
+            Event(
                 operation=operation,
                 revision=operation.revision,
                 from_state=before,
@@ -158,117 +168,82 @@ class Entry:
 
 
 class Batch:
-    def __init__(self, provider_id: int) -> None:
-        locks.lock_provider(provider_id)
+    def __init__(self, provider: Provider) -> None:
+        """The provider must be locked."""
         self.started = time.monotonic()  # read before `now`, so that a lease measured from it ends early, never late
-        [provider], switches = _provider_and_switches(provider_id)
-        self.provider: Provider = provider
-        self.switches: dict[int, Switches] = {one.organization_id: one for one in switches}
-        self.now = clock.now(provider.read_at)
+        using: list[Any] = list(Organization.objects.raw(_ORGANIZATIONS, [provider.contract_id, provider.pk]))
+        self.provider, self.now = provider, clock.now(using[0].read_at)
+        self.contract = provider.contract = Contract(**using[0].contract)
+        self.switches = {one.pk: Switches(**one.switched, organization=one) for one in using}
         self.entries: dict[uuid.UUID, Entry] = {}
-        self.changes = Changes()
-        self._contracts = {provider.contract_id: provider.contract} if provider.contract else {}
-        self._stored_breaker = (provider.breaker, provider.probe_attempt_id)
+        self.added: list[models.Model] = []
+        self.ended: list[Attempt] = []
+        self._contracts = {self.contract.pk: self.contract}
 
-    def operations(self) -> QuerySet[Operation]:
-        return locking(self.provider.pk)
+    @cached_property
+    def mail_server(self) -> MailServer:
+        return MailServer.objects.select_for_update().get_or_create(pk=1)[0]
 
-    def enter(self, locked_operations: Iterable[Operation], attempts: list[Attempt] | None = None) -> list[Entry]:
-        """Their attempts are read here, unless the caller has them already."""
-        operations = list(locked_operations)
-        for operation in operations:  # shared, so that each contract is fetched and parsed once
-            contract = self._contracts.get(operation.contract_id) or operation.contract
-            operation.contract = self._contracts[contract.pk] = contract
-        if attempts is None:
-            begun = [one.pk for one in operations if one.revision > 1]
-            attempts = _attempts(begun) if begun else []
+    def entry(self, operation_id: uuid.UUID) -> Entry:
+        return self.entries.get(operation_id) or self.enter([operation_id])[0]
+
+    def enter(self, ids: Iterable[uuid.UUID]) -> list[Entry]:
+        which = "provider_id = %(provider)s AND id = ANY(%(ids)s) FOR NO KEY UPDATE"
+        return self._enter(which, {"provider": self.provider.pk, "ids": list(ids)})
+
+    def enter_due(self, server: Server, most: int) -> list[Entry]:
+        """Recovery goes first: its window is running, and a backlog of first sends can wait."""
+        due, params = queries.due(self.provider, server, self.switches.values(), self.now)
+        order = f"ORDER BY state = 'ready', next_action_at LIMIT {most}"
+        return self._enter(f"{due} {order} FOR NO KEY UPDATE SKIP LOCKED", params)
+
+    def _enter(self, which: str, params: dict[str, Any]) -> list[Entry]:
+        operations: list[Any] = list(Operation.objects.raw(_OPERATIONS + which, params))
+        for one in operations:
+            one.organization, one.unit = self.switches[one.organization_id].organization, Unit(**one.unit_row)
+            one.contract = self._contracts[one.contract_id] = self._contracts.get(one.contract_id) or one.contract
+            if one.frozen is not None:
+                one.payload = Payload(body=one.frozen)
         made_for = defaultdict(list)
-        for attempt in sorted(attempts, key=attrgetter("number")):
-            made_for[attempt.operation_id].append(attempt)
+        if begun := [one.pk for one in operations if one.revision > 1]:
+            for attempt in Attempt.objects.raw(_ATTEMPTS, [begun]):
+                made_for[attempt.operation_id].append(attempt)
         # One that is here already may have unsaved changes, so it is never read over.
         return [self.entries.setdefault(one.pk, Entry(self, one, made_for[one.pk])) for one in operations]
 
-    def entry(self, operation_id: uuid.UUID) -> Entry:
-        return self.entries.get(operation_id) or self.enter([self.operations().get(pk=operation_id)])[0]
-
     def add(self, row: models.Model) -> None:
-        self.changes.insert(row)
+        self.added.append(row)
 
     def end(self, attempt: Attempt) -> None:
         """Save an attempt's outcome, and tell the breaker."""
-        self.changes.update(attempt, Attempt.RESULT_FIELDS)
-        was_probe = attempt.id == self.provider.probe_attempt_id
-        if was_probe:
-            self.provider.probe_attempt_id = None
-        if attempt.facts.is_write and self.entries[attempt.operation_id].operation.action != Action.EMAIL:
-            breaker = self.provider.breaker.after_write(
-                Outcome(attempt.outcome),
+        self.ended.append(attempt)
+        server, outcome = self.entries[attempt.operation_id].server, Outcome(attempt.outcome)
+        if was_probe := attempt.id == server.probe_attempt_id:
+            self.set_probe(server, None)
+        if server is not self.provider and attempt.reason == Reason.UNREACHABLE:
+            outcome = Outcome.UNKNOWN  # a mail server that never greets takes a whole time-out to find so
+        if attempt.facts.is_write:
+            breaker = server.breaker.after_write(
+                outcome,
                 Reason(attempt.reason),
                 was_probe=was_probe,
-                pause_after=self.provider.terms.budget.pause_after,
+                pause_after=server.budget.pause_after,
                 now=self.now,
             )
-            self.set_breaker(breaker, Reason(attempt.reason))
+            self.set_breaker(server, breaker, Reason(attempt.reason))
 
-    def set_breaker(self, breaker: Breaker, reason: Reason) -> None:
-        provider = self.provider
-        if breaker == provider.breaker:
+    def set_probe(self, server: Server, attempt: Attempt | None) -> None:
+        server.probe_attempt_id = attempt.id if attempt else None
+        server.save(update_fields=["probe_attempt_id"])
+
+    def set_breaker(self, server: Server, breaker: Breaker, reason: Reason) -> None:
+        if breaker == server.breaker:
             return
-        if breaker.probe_at and not provider.probe_at:
-            Outage.objects.create(provider=provider, reason=reason, started_at=breaker.failing_since or self.now)
-        elif provider.probe_at and not breaker.probe_at:
-            provider.outages.filter(ended_at=None).update(ended_at=self.now)
-            provider.probe_attempt_id = None
-        for name, value in asdict(breaker).items():
-            setattr(provider, name, value)
-
-    def save(self) -> None:
-        follow_through(self)
-        for entry in self.entries.values():
-            entry.schedule()
-            self.changes.update(entry.operation, Operation.changing_fields())
-        if (breaker := (self.provider.breaker, self.provider.probe_attempt_id)) != self._stored_breaker:
-            self.changes.update(self.provider, [*asdict(self.provider.breaker), "probe_attempt_id"])
-        self.changes.save()
-        self.entries, self.changes, self._stored_breaker = {}, Changes(), breaker
-
-
-def locking(provider_id: Id, *, skip_locked: bool = False) -> QuerySet[Operation]:
-    """A provider's operations as a batch takes them in. Reading them locks them."""
-    return (
-        Operation.objects.filter(provider=provider_id)
-        .select_related("organization", "unit", "payload")
-        .select_for_update(of=["self"], no_key=True, skip_locked=skip_locked)
-    )
-
-
-@prepared.Queries
-def _provider_and_switches(provider_id: Slot) -> list[QuerySet[Any]]:
-    return [
-        Provider.objects.filter(pk=provider_id).select_related("contract").annotate(read_at=clock.READING),
-        Switches.objects.filter(provider=provider_id),
-    ]
-
-
-@prepared.Query
-def _attempts(operation_ids: Slot) -> QuerySet[Attempt]:
-    return Attempt.objects.filter(one_of("operation", operation_ids))
-
-
-@contextmanager
-def locked(provider_id: int, *, wake: bool = True) -> Iterator[Batch]:
-    with transaction.atomic():
-        batch = Batch(provider_id)
-        yield batch
-        batch.save()
-        if wake:
-            wakeups.wake_on_commit(provider_id)
-
-
-@contextmanager
-def locked_entry(operation: Operation) -> Iterator[Entry]:
-    """The operation, read again under its lock."""
-    with locked(operation.provider_id) as batch:
-        if fence_status.read().moved:  # until the fence has held it, "never sent" may be false
-            raise NotAllowedNow("Streetdesk's records were just restored, and are being checked. Try again shortly.")
-        yield batch.entry(operation.pk)
+        if server is self.provider and breaker.probe_at and not server.probe_at:
+            self.provider.outages.create(reason=reason, started_at=breaker.failing_since or self.now)
+        elif server is self.provider and server.probe_at and not breaker.probe_at:
+            self.provider.outages.filter(ended_at=None).update(ended_at=self.now)
+        changes = asdict(breaker) | {"probe_attempt_id": server.probe_attempt_id if breaker.probe_at else None}
+        for name, value in changes.items():
+            setattr(server, name, value)
+        server.save(update_fields=changes)

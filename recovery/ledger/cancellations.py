@@ -3,9 +3,10 @@
 from recovery.authority.access import Access
 from recovery.authority.models import Role
 from recovery.errors import NotAllowedNow
-from recovery.ledger.batch import Entry, locked_entry
+from recovery.ledger.batch import Entry
 from recovery.ledger.notes import required_note
 from recovery.ledger.permission import require_reviewer, require_staff
+from recovery.ledger.unit_of_work import locked_entry
 from recovery.models import Operation
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, State

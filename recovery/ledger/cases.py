@@ -6,8 +6,9 @@ from django.contrib.auth.models import User
 
 from recovery.authority.access import Access
 from recovery.errors import NotAllowedNow
-from recovery.ledger.batch import Entry, locked_entry
+from recovery.ledger.batch import Entry
 from recovery.ledger.permission import require_reviewer
+from recovery.ledger.unit_of_work import locked_entry
 from recovery.models import Operation
 from recovery.rules.review_options import Objection
 

@@ -1,20 +1,16 @@
-"""The first of a worker's three steps: decide, spend budget, and commit a leased attempt."""
+"""The two ends of a call: the claim, which commits a leased attempt before it, and the record of what came back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from django.db.models import QuerySet
-
-from recovery import prepared, queries
-from recovery.authority.access import current_grants
-from recovery.authority.models import Grant, Role, Scope, Token
+from recovery import database
 from recovery.ledger import fences
-from recovery.ledger.batch import Batch, Entry, locked, locking
-from recovery.ledger.recording import record_in
-from recovery.models import Attempt, Operation
-from recovery.models.operation import IS_READY
-from recovery.prepared import Slot, new, one_of
+from recovery.ledger.batch import Batch, Entry
+from recovery.ledger.evidence import RequestIds, judge, weigh
+from recovery.ledger.permission import still_permitted
+from recovery.ledger.unit_of_work import locked, save
+from recovery.models import Attempt, Server, Source
 from recovery.providers.calls import Call
 from recovery.rules.decide import Cancel, Claim, DeclineLookup, Hold, StopWrites, Wait, decide
 from recovery.rules.outcomes import Result
@@ -22,7 +18,15 @@ from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, AttemptKind
 
 BATCH_SIZE = 64
-_IN_FLIGHT = "SELECT count(*) FROM recovery_attempt WHERE provider_id = %s AND state = 'claimed' AND lease_ends_at > %s"
+# Calls in flight to this provider, e-mails in flight, and whether one of this provider's e-mails is due.
+_LOAD = """
+    SELECT count(*) FILTER (WHERE action <> 'email' AND attempt.provider_id = %(provider)s),
+           count(*) FILTER (WHERE action = 'email'),
+           EXISTS (SELECT FROM recovery_operation
+                   WHERE provider_id = %(provider)s AND action = 'email' AND next_action_at <= %(now)s)
+    FROM recovery_attempt attempt, LATERAL (SELECT action FROM recovery_operation WHERE id = operation_id) operation
+    WHERE attempt.state = 'claimed' AND lease_ends_at > %(now)s
+"""
 
 
 @dataclass(frozen=True)
@@ -37,89 +41,45 @@ def claim(provider_id: int) -> Claimed:
         return _claim(batch)
 
 
+def record(provider_id: int, results: Sequence[tuple[Call, Result]]) -> None:
+    with locked(provider_id, wake=False) as batch:
+        _record(batch, results)
+
+
 def record_and_claim(provider_id: int, results: Sequence[tuple[Call, Result]]) -> Claimed:
     """`record` and then `claim`, under one lock and one commit."""
     with locked(provider_id, wake=False) as batch:
-        record_in(batch, results)
-        batch.save()  # the claim reads the ledger, and must find these results there
+        _record(batch, results)
+        save(batch)  # the claim reads the ledger, and must find these results there
         return _claim(batch)
 
 
 def _claim(batch: Batch) -> Claimed:
-    provider_id = batch.provider.pk
-    [(in_flight,)] = prepared.execute(_IN_FLIGHT, [provider_id, batch.now])
-    cap = batch.provider.terms.budget.max_in_flight
-    room = cap - in_flight
+    fence, provider = fences.enforce(batch), batch.provider
+    if fence.moved:
+        return Claimed([], more=False, cap=provider.budget.max_in_flight)
+    load = {"provider": provider.pk, "now": batch.now}
+    [(in_flight, _, mail_is_due)] = database.rows(_LOAD, load)
+    calls, more = _claim_for(provider, batch, in_flight, recognize=fence.ever_raised)
+    if mail_is_due:
+        mail_server = batch.mail_server  # every provider's worker shares it, so its calls are counted under its lock
+        [(_, in_flight, _)] = database.rows(_LOAD, load)
+        mails, more_mail = _claim_for(mail_server, batch, in_flight, recognize=False)
+        calls, more = calls + mails, more or more_mail
+    return Claimed(calls, more, cap=provider.budget.max_in_flight)
+
+
+def _claim_for(server: Server, batch: Batch, in_flight: int, *, recognize: bool) -> tuple[list[Call], bool]:
+    room = server.budget.max_in_flight - in_flight
     wanted = min(room, BATCH_SIZE)
-    fence = fences.enforce(batch)
-    if wanted <= 0 or fence.moved:
-        return Claimed([], more=False, cap=cap)
-    stopped = queries.not_sending(batch.provider, batch.switches.values(), batch.now)
-    entries = batch.enter(_due(provider_id, stopped, batch.now, wanted))
-    if fence.ever_raised:
+    if wanted <= 0:
+        return [], False
+    entries = batch.enter_due(server, wanted)
+    if recognize:
         fences.recognize(batch, entries)
-    permitted = _permitted(batch, entries)
+    permitted = still_permitted([entry.operation for entry in entries], batch.now)
     calls = [call for entry in entries if (call := _advance(entry, permitted=entry.operation.pk in permitted))]
-    return Claimed(calls, more=len(entries) == wanted and len(calls) < room, cap=cap)
-
-
-@prepared.Query
-def _due(provider_id: Slot, stopped: Slot, now: Slot, limit: Slot) -> QuerySet[Operation]:
-    """Recovery goes first: its window is running, and a backlog of first sends can wait."""
-    due = locking(provider_id, skip_locked=True).filter(queries.due_unless(stopped, now))
-    return due.order_by(IS_READY, "next_action_at")[:BATCH_SIZE]
-
-
-@prepared.Query
-def _grants(user_ids: Slot, now: Slot) -> QuerySet[Grant]:
-    return current_grants(now).filter(one_of("user", user_ids))
-
-
-@prepared.Query
-def _tokens(token_ids: Slot, now: Slot) -> QuerySet[Token]:
-    return Token.objects.filter(one_of("pk", token_ids), is_active=True, expires_at__gt=now)
-
-
-def _permitted(batch: Batch, entries: list[Entry]) -> set[object]:
-    """The operations whose submitter may still make them. Read afresh for every claim, whatever revoked it."""
-    operations = [entry.operation for entry in entries]
-    people = {person for operation in operations for person in _approvers(operation)}
-    grants = _grants(list(people), batch.now) if people else []
-    token_ids = {operation.token_id for operation in operations if operation.token_id}
-    tokens = {token.pk: token for token in _tokens(list(token_ids), batch.now)} if token_ids else {}
-    return {
-        operation.pk
-        for operation in operations
-        if _token_allows(operation, tokens) and all(_granted(operation, one, grants) for one in _approvers(operation))
-    }
-
-
-def _approvers(operation: Operation) -> list[int]:
-    """A withdrawal rests on its proposer as much as on its approver."""
-    both = operation.action == Action.WITHDRAW
-    return [operation.submitter_id, operation.author_id] if both else [operation.submitter_id]
-
-
-def _categories(operation: Operation) -> list[str]:
-    """A correction that changes the category acts on the request under both."""
-    changed = operation.action == Action.AMEND and operation.parent
-    return [operation.category, changed.category] if changed else [operation.category]
-
-
-def _granted(operation: Operation, person: int, grants: list[Grant]) -> bool:
-    whose = (person, operation.organization_id, operation.role)
-    held = [grant for grant in grants if (grant.user_id, grant.organization_id, grant.role) == whose]
-    unit = operation.unit.code
-    return all(any(grant.covers(unit=unit, category=one) for grant in held) for one in _categories(operation))
-
-
-def _token_allows(operation: Operation, tokens: dict[int, Token]) -> bool:
-    if operation.token_id is None:
-        return True
-    token = tokens.get(operation.token_id)
-    if token is None or (Scope.SUBMIT if operation.role == Role.STAFF else Scope.REVIEW) not in token.scopes:
-        return False
-    return all(token.covers(unit=operation.unit.code, category=one) for one in _categories(operation))
+    return calls, len(entries) == wanted and len(calls) < room
 
 
 def _advance(entry: Entry, *, permitted: bool) -> Call | None:
@@ -129,7 +89,7 @@ def _advance(entry: Entry, *, permitted: bool) -> Call | None:
     while True:
         try:
             move = decide(
-                replace(entry.facts, permitted=permitted, paused=batch.provider.is_paused(batch.now)), batch.now
+                replace(entry.facts, permitted=permitted, paused=entry.server.is_paused(batch.now)), batch.now
             )
         except Exception:
             entry.give_up()
@@ -153,8 +113,7 @@ def _advance(entry: Entry, *, permitted: bool) -> Call | None:
 
 def _lease(entry: Entry, kind: AttemptKind) -> Call:
     operation, batch, terms = entry.operation, entry.batch, entry.operation.terms
-    attempt = new(
-        Attempt,
+    attempt = Attempt(
         operation=operation,
         provider=batch.provider,
         number=len(entry.attempts) + 1,
@@ -167,8 +126,8 @@ def _lease(entry: Entry, kind: AttemptKind) -> Call:
     batch.add(attempt)
     match kind:
         case AttemptKind.SEND:
-            if batch.provider.probe_at and operation.action != Action.EMAIL:
-                batch.provider.probe_attempt_id = attempt.id
+            if entry.server.probe_at:
+                batch.set_probe(entry.server, attempt)
             entry.apply(Reason.SENT, partial(operation.send, batch.now), attempt=attempt)
         case AttemptKind.REPLAY:
             entry.apply(Reason.REPLAYED, operation.replay, attempt=attempt)
@@ -193,3 +152,22 @@ def _lease(entry: Entry, kind: AttemptKind) -> Call:
         target=operation.target,
         target_version=operation.target_version,
     )
+
+
+def _record(batch: Batch, results: Sequence[tuple[Call, Result]]) -> None:
+    batch.enter(call.operation_id for call, _ in results)
+    request_ids = RequestIds(batch.provider, (receipt for _, result in results for receipt in result.receipts))
+    for call, result in results:
+        entry = batch.entries[call.operation_id]
+        entry.expire_lease()
+        attempt = next(attempt for attempt in entry.attempts if attempt.id == call.attempt_id)
+        if attempt.state == Attempt.RECORDED:
+            continue  # an earlier try committed, and only its acknowledgement was lost
+        result = judge(entry.operation, result, request_ids)
+        source = Source.LATE_REPLY
+        if attempt.state == Attempt.CLAIMED:
+            attempt.record(result.outcome, result.reason, batch.now, result.retry_after)
+            batch.end(attempt)
+            source = Source.LOOKUP if call.kind == AttemptKind.LOOKUP else Source.REPLY
+        weigh(entry, result, source=source, attempt=attempt)
+        request_ids.note(entry.operation)

@@ -6,16 +6,16 @@ from typing import Any
 
 from django.db import IntegrityError, transaction
 
-from recovery import clock, queries
+from recovery import queries
 from recovery.authority.access import Access
 from recovery.authority.models import Grant
 from recovery.errors import AlreadyReported, NoAmendments, NotAllowedNow, Stale
 from recovery.guard import earlier_reports
-from recovery.ledger import locks
 from recovery.ledger.acceptance import Intent, accept, accepted_before, require_quota
-from recovery.ledger.batch import Entry, locked_entry
+from recovery.ledger.batch import Entry
 from recovery.ledger.permission import require_staff
 from recovery.ledger.steps import Step, add_step, carry_over
+from recovery.ledger.unit_of_work import lock_submission, locked_entry
 from recovery.models import Operation, RepairStatus
 from recovery.rules import steps
 from recovery.rules.reasons import Reason
@@ -38,12 +38,11 @@ def correct(*, access: Access, operation: Operation, operation_id: uuid.UUID, co
         grant = require_staff(access, operation, category)
     try:
         with transaction.atomic():
-            locks.lock_asset(operation.organization_id, intent.asset)
-            if not accepted_before(operation_id, intent.sha256):
-                require_quota(access, clock.now())  # the token's lock comes before the provider's, as in a submission
+            lock_submission(access, intent.asset)
             with locked_entry(operation) as entry:
                 if known := accepted_before(operation_id, intent.sha256):
                     return known
+                require_quota(access, entry.batch.now)
                 request = entry.operation
                 _require_correctable(request, correction)
                 if request.may_have_landed or not request.is_unsettled:
@@ -77,7 +76,7 @@ def obstacle_to_correcting(request: Operation, *, but_for: Operation | None = No
     if request.withdrawn_at:
         return "This request was withdrawn. Report the problem anew if it is still there."
     is_closed = RepairStatus.objects.filter(operation=request, is_closed=True).exists()
-    if is_closed and not steps.has_versions(request.terms):  # an Open311 update would open it again
+    if is_closed and not steps.has_versions(request.terms):  # nothing would stop a note from opening it again
         return "The service has closed this request. Report the problem anew if it is still there."
     if _could_reach_another(request):
         return "The service's address has changed since this was sent. Phone the correction through."
@@ -90,8 +89,8 @@ def obstacle_to_correcting(request: Operation, *, but_for: Operation | None = No
 
 
 def _could_reach_another(request: Operation) -> bool:
-    """Open311's records do not say whose they are, so nothing can show that the number is still this request's."""
-    if steps.has_versions(request.terms) or request.nothing_created or not request.may_have_landed:
+    """Where records do not say whose they are, nothing can show that the number is still this request's."""
+    if request.terms.can.names_operation or request.nothing_created or not request.may_have_landed:
         return False
     now = request.provider.terms
     return steps.offered(now, Action.AMEND) and steps.has_moved(request.terms, now)
@@ -126,7 +125,7 @@ def _require_amendable(entry: Entry, correction: Correction) -> None:
         raise NoAmendments(f"{provider} takes no corrections from Streetdesk. Leave it as a note for the reviewer.")
     if intent.category != correction.based_on.category:
         route = queries.route_for(request.organization, intent.category)
-        if route is None or route.provider_id != provider.pk:
+        if route is None or route.provider != provider:
             raise NotAllowedNow(
                 "Another service handles that category. Report it anew, and ask a reviewer to withdraw this request."
             )

@@ -3,9 +3,9 @@
 import uuid
 from dataclasses import replace
 
-from recovery.ledger.batch import locked_entry
 from recovery.ledger.evidence import RequestIds, is_news, judge, weigh
 from recovery.ledger.receipts import take_receipt
+from recovery.ledger.unit_of_work import locked_entry
 from recovery.models import Evidence, Operation, Provider, Source
 from recovery.rules.outcomes import Outcome, Receipt, Result
 from recovery.rules.reasons import Reason
@@ -19,7 +19,7 @@ def take_records(*, operation: Operation, result: Result, ours: Receipt) -> tupl
         if result.outcome in (Outcome.TOKEN, Outcome.UNKNOWN) and said_to_be_absent(operation):
             # With a number or without, the record shows that the ledger's word is wrong.
             result = replace(result, outcome=Outcome.RECEIPT, reason=Reason.RECEIPT, receipts=(ours,))
-        result = judge(operation, result, RequestIds.of(entry.batch.provider, result.receipts))
+        result = judge(operation, result, RequestIds(entry.batch.provider, result.receipts))
         revision = operation.revision
         if _is_news(operation, result):
             weigh(entry, result, source=Source.AUDIT)

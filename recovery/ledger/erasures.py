@@ -8,7 +8,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from recovery.ledger import locks
+from recovery.ledger.unit_of_work import lock_provider
 from recovery.models import Operation, Payload, RawEvidence, UnmatchedReceipt
 
 CHUNK = 500  # claims wait while a provider is locked
@@ -63,7 +63,7 @@ def _under_lock(operations: QuerySet[Operation], erase: Callable[[list[uuid.UUID
     for provider_id, ids in chosen.items():
         for start in range(0, len(ids), CHUNK):
             with transaction.atomic():
-                locks.lock_provider(provider_id)
+                lock_provider(provider_id)
                 chunk = at_rest(Operation.objects.filter(pk__in=ids[start : start + CHUNK]))
                 count += erase(list(chunk.values_list("pk", flat=True)))
     return count

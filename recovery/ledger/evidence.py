@@ -5,26 +5,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from functools import partial
 
-from django.db.models import QuerySet
-
-from recovery import prepared
+from recovery import database
 from recovery.ledger.batch import Entry
 from recovery.ledger.switches import disprove_replay
 from recovery.models import Attempt, Evidence, Operation, Provider, RawEvidence, Source
-from recovery.prepared import Slot, new, one_of
 from recovery.rules import payload
 from recovery.rules.breaker import Breaker
 from recovery.rules.outcomes import Effect, Outcome, Receipt, Result, effect_of_receipt, effect_of_silence
 from recovery.rules.reasons import Reason
 from recovery.rules.states import ENDED_UNCONFIRMED, Action, ConfirmedBy, State
-
-
-def confirmed_as(provider_id: Slot, request_ids: Slot) -> QuerySet[Operation]:
-    requests = Operation.objects.filter(provider=provider_id, action=Action.CREATE).exclude(request_id="")
-    return requests.filter(one_of("request_id", request_ids)).only("request_id")
-
-
-_confirmed = prepared.Query(confirmed_as)
 
 
 def named_in(receipts: Iterable[Receipt]) -> list[str]:
@@ -34,12 +23,12 @@ def named_in(receipts: Iterable[Receipt]) -> list[str]:
 class RequestIds:
     """Which operation each of some request ids confirms. Valid while the provider is locked."""
 
-    def __init__(self, confirmed: Iterable[Operation]) -> None:
-        self._owners: dict[str | None, uuid.UUID] = {one.request_id: one.pk for one in confirmed}
-
-    @classmethod
-    def of(cls, provider: Provider, receipts: Iterable[Receipt]) -> "RequestIds":
-        return cls(_confirmed(provider.pk, named_in(receipts)))
+    def __init__(self, provider: Provider, receipts: Iterable[Receipt]) -> None:
+        sql = """
+            SELECT request_id, id FROM recovery_operation
+            WHERE provider_id = %s AND action = 'create' AND request_id <> '' AND request_id = ANY(%s)
+        """
+        self._owners: dict[str | None, uuid.UUID] = dict(database.rows(sql, [provider.pk, named_in(receipts)]))
 
     def taken_from(self, operation: Operation, request_id: str | None) -> bool:
         return self._owners.get(request_id, operation.pk) != operation.pk
@@ -84,9 +73,8 @@ def weigh(entry: Entry, result: Result, *, source: Source, attempt: Attempt | No
         operation.provider_token, operation.provider_token_at = result.token, entry.batch.now
 
     if result.outcome == Outcome.RECEIPT:
-        # Neither an old record nor the mail server says anything of the provider's health now.
-        if source != Source.AUDIT and operation.action != Action.EMAIL:
-            entry.batch.set_breaker(Breaker(), result.reason)
+        if source != Source.AUDIT:  # an old record says nothing of the provider's health now
+            entry.batch.set_breaker(entry.server, Breaker(), result.reason)
         if is_news(operation, result):
             effect = _take_receipts(entry, result.receipts)
     elif result.outcome == Outcome.CONFLICT:
@@ -137,8 +125,7 @@ def _transition(entry: Entry, target: State | None, result: Result) -> Callable[
 
 def _attach(entry: Entry, result: Result, source: Source, attempt: Attempt | None) -> None:
     for receipt in result.receipts or [None]:
-        evidence = new(
-            Evidence,
+        evidence = Evidence(
             operation=entry.operation,
             attempt=attempt,
             source=source,
@@ -152,4 +139,4 @@ def _attach(entry: Entry, result: Result, source: Source, attempt: Attempt | Non
         )
         entry.batch.add(evidence)
         if result.body or result.detail:
-            entry.batch.add(new(RawEvidence, evidence=evidence, body=result.body, detail=result.detail))
+            entry.batch.add(RawEvidence(evidence=evidence, body=result.body, detail=result.detail))

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from django.db import connection
 
-from recovery import prepared
+from recovery import database
 from recovery.models import Operation
 from recovery.models.fence import Cause, Home
 
@@ -36,7 +36,7 @@ class FenceStatus(NamedTuple):
 
 
 def read() -> FenceStatus:
-    [(raised, *same)] = prepared.execute(_STATUS)
+    [(raised, *same)] = database.rows(_STATUS)
     # A ledger that has lost its home row matches nothing, and so counts as moved.
     changed = [cause for cause, ok in zip((Cause.CLUSTER, Cause.TIMELINE, Cause.TABLES), same, strict=True) if not ok]
     return FenceStatus(raised=bool(raised), ever_raised=raised is not None, moved=next(iter(changed), None))
@@ -47,9 +47,7 @@ def is_fenced() -> bool:
 
 
 def settle_here() -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(_HERE)
-        here = dict(zip((column.name for column in cursor.description), cursor.fetchone(), strict=True))
+    [(here,)] = database.rows(f"SELECT to_json(here) FROM ({_HERE}) here")
     Home.objects.update_or_create(pk=1, defaults=here)
 
 

@@ -10,8 +10,9 @@ from django.db.models import Max, Min
 
 from recovery import clock
 from recovery.ledger import fence_status
-from recovery.ledger.batch import Batch, Entry, locked
+from recovery.ledger.batch import Batch, Entry
 from recovery.ledger.evidence import RequestIds, judge, weigh
+from recovery.ledger.unit_of_work import locked
 from recovery.models import Attempt, Contract, Operation, Provider, Source, UnmatchedReceipt
 from recovery.models.fence import Cause, Fence
 from recovery.rules.outcomes import Outcome, Receipt, Result
@@ -83,11 +84,11 @@ def recognize(batch: Batch, entries: list[Entry]) -> None:
             attempt = entry.add_forgotten_write()
             entry.apply(Reason.SENT_BEFORE_RESTORE, partial(operation.send, batch.now), attempt=attempt)
         if receipt.operation_id == operation.reference:
-            # Open311 keeps no hash, so only a reviewer can tell whether the forgotten request said the same.
+            # Such a record has no hash, so only a reviewer can tell whether the forgotten request said the same.
             receipt = replace(receipt, operation_id=str(operation.id), payload_sha256=operation.payload_sha256)
             entry.hold(Reason.SENT_BEFORE_RESTORE)
         result = Result(Outcome.RECEIPT, Reason.RECEIPT, (receipt,), body=bytes(record.body or b""))
-        weigh(entry, judge(operation, result, RequestIds.of(batch.provider, result.receipts)), source=Source.AUDIT)
+        weigh(entry, judge(operation, result, RequestIds(batch.provider, result.receipts)), source=Source.AUDIT)
 
 
 def recognize_now(operation: Operation) -> Operation:
@@ -106,7 +107,7 @@ def _hold_unsettled(provider_id: int) -> None:
         ids = list(unsettled.values_list("pk", flat=True))
     for start in range(0, len(ids), CHUNK):
         with locked(provider_id, wake=False) as batch:
-            for entry in batch.enter(batch.operations().filter(pk__in=ids[start : start + CHUNK])):
+            for entry in batch.enter(ids[start : start + CHUNK]):
                 entry.hold(Reason.RESTORED, attempt=entry.add_forgotten_write())
 
 

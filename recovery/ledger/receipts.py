@@ -10,9 +10,10 @@ from recovery import clock, queries
 from recovery.authority.access import Access
 from recovery.authority.models import Role, Scope
 from recovery.errors import Stale
-from recovery.ledger.batch import Batch, Entry, locked
+from recovery.ledger.batch import Batch, Entry
 from recovery.ledger.evidence import RequestIds, is_news, judge, weigh
 from recovery.ledger.notes import required_note
+from recovery.ledger.unit_of_work import locked
 from recovery.models import Provider, Source, UnmatchedReceipt
 from recovery.rules import payload
 from recovery.rules.outcomes import Receipt, Result
@@ -26,7 +27,7 @@ def take_receipt(*, provider: Provider, result: Result, source: Source) -> None:
         if entry is None:
             _queue_unmatched(batch, receipt, result.body, source)
             return
-        result = judge(entry.operation, result, RequestIds.of(batch.provider, result.receipts))
+        result = judge(entry.operation, result, RequestIds(batch.provider, result.receipts))
         if is_news(entry.operation, result):
             weigh(entry, result, source=source)
 
@@ -44,7 +45,7 @@ def acknowledge_unmatched(*, access: Access, receipt: UnmatchedReceipt, note: st
 def _entry_for(batch: Batch, receipt: Receipt) -> Entry | None:
     """Among this provider's own operations only: no provider can confirm, or hold, another's."""
     with suppress(ValueError):
-        return next(iter(batch.enter(batch.operations().filter(pk=uuid.UUID(receipt.operation_id)))), None)
+        return next(iter(batch.enter([uuid.UUID(receipt.operation_id)])), None)
     return None
 
 

@@ -10,13 +10,13 @@ from django.db import transaction
 from recovery.authority.access import Access
 from recovery.authority.models import Grant
 from recovery.errors import Forbidden, Invalid, NotAllowedNow, Stale
-from recovery.ledger import locks
 from recovery.ledger.acceptance import Intent, accept
-from recovery.ledger.batch import Entry, locked, locked_entry
+from recovery.ledger.batch import Entry
 from recovery.ledger.corrections import obstacle_to_correcting
 from recovery.ledger.notes import required_note
 from recovery.ledger.permission import require_reviewer
 from recovery.ledger.steps import Step, add_step, carry_over, obstacle_to_repeating
+from recovery.ledger.unit_of_work import lock_submission, locked, locked_entry
 from recovery.models import Evidence, Operation, Source
 from recovery.rules import payload
 from recovery.rules.facts import Facts
@@ -50,7 +50,7 @@ def request_lookups(*, access: Access, operations: Iterable[Operation], note: st
     for provider_id, ids in sorted(by_provider.items()):  # a caller's transaction keeps these locks, so order matters
         for start in range(0, len(ids), LOOKUPS_PER_BATCH):
             with locked(provider_id) as batch:
-                for entry in batch.enter(batch.operations().filter(pk__in=ids[start : start + LOOKUPS_PER_BATCH])):
+                for entry in batch.enter(ids[start : start + LOOKUPS_PER_BATCH]):
                     if not objection(Decision.LOOKUP, entry.facts, batch.now):
                         _look_up(entry, access, note)
                         queued.append(entry.operation)
@@ -73,7 +73,7 @@ def resolve(
     note, successor = required_note(note), None
     with transaction.atomic():
         if decision == Decision.RESUBMIT:
-            locks.lock_asset(operation.organization_id, operation.asset)
+            lock_submission(access, operation.asset)
         with locked_entry(operation) as entry:
             if entry.operation.revision != revision:
                 raise Stale(STALE)

@@ -12,10 +12,11 @@ from recovery.authority.access import Access
 from recovery.authority.models import Grant, Role
 from recovery.errors import NotAllowedNow
 from recovery.ledger.acceptance import freeze
-from recovery.ledger.batch import Entry, locked_entry
+from recovery.ledger.batch import Entry
 from recovery.ledger.permission import require_staff
 from recovery.ledger.snapshots import facts_of
 from recovery.ledger.turns import take_turn
+from recovery.ledger.unit_of_work import locked_entry
 from recovery.models import Operation
 from recovery.providers import files
 from recovery.providers.calls import Unsendable
@@ -145,7 +146,7 @@ def add_step(request: Entry, access: Access, grant: Grant, step: Step) -> Operat
     operation = freeze(
         access,
         grant,
-        batch.provider,
+        batch.contract,
         body,
         Reason.RESUBMITTED if step.original and grant.role == Role.REVIEWER else Reason.SUBMITTED,
         batch.now,

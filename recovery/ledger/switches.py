@@ -4,8 +4,9 @@ from django.contrib.auth.models import User
 
 from recovery.authority.access import Access
 from recovery.authority.models import Role, Scope
-from recovery.ledger.batch import Batch, locked
+from recovery.ledger.batch import Batch
 from recovery.ledger.notes import required_note
+from recovery.ledger.unit_of_work import locked
 from recovery.models import Provider, SwitchChange, Switches
 
 

@@ -1,30 +1,26 @@
 """Keeps a request and its steps in step. It runs in the transaction that changes either."""
 
-from typing import TYPE_CHECKING
-
+from recovery.ledger.batch import Batch, Entry
 from recovery.models import RepairStatus
 from recovery.rules import steps
 from recovery.rules.reasons import Reason
 from recovery.rules.states import FINAL, Action, State
 from recovery.rules.steps import Move
 
-if TYPE_CHECKING:
-    from recovery.ledger.batch import Batch, Entry
 
-
-def follow_through(batch: "Batch") -> None:
+def follow_through(batch: Batch) -> None:
     """A request with no steps costs nothing here."""
     for entry in list(batch.entries.values()):
         operation = entry.operation
         if operation.parent_id and operation.state in FINAL:
             _tell_request(entry)
         elif operation.steps_waiting and (operation.state in FINAL or operation.cancel_requested):
-            for step in batch.enter(batch.operations().filter(parent=operation, waiting=True, settled_at=None)):
+            for step in batch.enter(operation.steps.filter(waiting=True, settled_at=None).values_list("pk", flat=True)):
                 take_turn(step, entry)
             operation.steps_waiting = operation.state not in FINAL
 
 
-def take_turn(entry: "Entry", request: "Entry", *, with_request: bool = False) -> None:
+def take_turn(entry: Entry, request: Entry, *, with_request: bool = False) -> None:
     """Start, cancel or hold a waiting step, as the rules say."""
     step, parent = entry.operation, request.operation
     turn = steps.turn(entry.facts, request.facts, numbered=bool(parent.request_id))
@@ -45,13 +41,13 @@ def take_turn(entry: "Entry", request: "Entry", *, with_request: bool = False) -
         entry.hold(turn.reason)
 
 
-def _cancel(entry: "Entry", reason: Reason) -> None:
+def _cancel(entry: Entry, reason: Reason) -> None:
     entry.operation.failed_check = reason
     entry.release()
     entry.apply(reason, entry.operation.cancel)
 
 
-def _tell_request(entry: "Entry") -> None:
+def _tell_request(entry: Entry) -> None:
     step, ended_now = entry.operation, entry.came_in_as not in FINAL
     assert step.parent_id is not None
     request = entry.batch.entry(step.parent_id)
@@ -66,7 +62,7 @@ def _tell_request(entry: "Entry") -> None:
             request.operation.corrected = False  # someone took the correction back
 
 
-def _end_withdrawal(entry: "Entry", request: "Entry", *, ended_now: bool) -> None:
+def _end_withdrawal(entry: Entry, request: Entry, *, ended_now: bool) -> None:
     """However it ended, the request's own case stays open for a reviewer to acknowledge."""
     step, parent = entry.operation, request.operation
     if ended_now:
@@ -83,10 +79,10 @@ def _end_withdrawal(entry: "Entry", request: "Entry", *, ended_now: bool) -> Non
         request.hold(Reason.WITHDRAWAL_FAILED, note=step.target)
 
 
-def _stop_steps(request: "Entry", withdrawn_id: str) -> None:
+def _stop_steps(request: Entry, withdrawn_id: str) -> None:
     """Nothing more is written to, or about, a request that has been withdrawn."""
     batch, parent = request.batch, request.operation
-    for entry in batch.enter(batch.operations().filter(parent=parent, settled_at=None)):
+    for entry in batch.enter(parent.steps.filter(settled_at=None).values_list("pk", flat=True)):
         step = entry.operation
         if step.state in FINAL or not (parent.withdrawn_at or step.target == withdrawn_id):
             continue

@@ -1,56 +1,109 @@
-"""Saves all the rows of a ledger transaction in one statement. Row by row, saving costs more than the work."""
+"""One ledger transaction: take the locks, change rows in memory, and save them all in one statement.
+
+To rule out deadlock, locks are taken in one order: fence, asset, token, provider, and under that the mail server and
+the operations.
+"""
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any
 
-from django.db import models, transaction
+from django.db import connection, models, transaction
 from pydantic_core import to_json
 
-from recovery import prepared
-from recovery.models import Attempt, Event
+from recovery import database
+from recovery.authority.access import Access
+from recovery.errors import NotAllowedNow
+from recovery.ledger import fence_status, wakeups
+from recovery.ledger.batch import Batch, Entry
+from recovery.ledger.turns import follow_through
+from recovery.models import Attempt, Event, Operation, Provider
 
 log = logging.getLogger("recovery.ledger")
 
 Table = tuple[type[models.Model], tuple[str, ...] | None]  # the fields to update, or None to insert
+# PostgreSQL ends a session that sits this long in a ledger transaction, so a frozen process keeps no lock.
+_IDLE_LIMIT = "set_config('idle_in_transaction_session_timeout', '4s', true)"
 
 
-class Changes:
-    def __init__(self) -> None:
-        self._rows: dict[Table, list[models.Model]] = defaultdict(list)
-
-    def insert(self, row: models.Model) -> None:
-        self._rows[type(row), None].append(row)
-
-    def update(self, row: models.Model, fields: Sequence[str]) -> None:
-        self._rows[type(row), tuple(fields)].append(row)
-
-    def save(self) -> None:
-        if not self._rows:
-            return
-        rows = dict(self._rows)
-        ended = (Attempt, tuple(Attempt.RESULT_FIELDS))
-        if ended in rows and (Attempt, None) in rows:
-            # The parts of one statement run in no fixed order, and an operation has one claimed attempt at a time.
-            _execute({ended: rows.pop(ended)})
-        _execute(rows)
-        transaction.on_commit(partial(_log, self._rows.get((Event, None), [])))
+def lock_submission(access: Access, asset: str, *, then: str = "SELECT 1", **params: object) -> Sequence[Any]:
+    """The asset, for the "already reported" guard, and the token, for its quota. Returns the row that `then` reads."""
+    _require_transaction()
+    locks = f"SELECT {_IDLE_LIMIT}, pg_advisory_xact_lock(%(ours)s, hashtext(%(asset)s));"
+    if access.token and access.token.hourly_quota is not None:
+        locks += f"SELECT FROM authority_token WHERE id = {access.token.pk} FOR UPDATE;"
+    return database.rows(locks + then, params | {"ours": access.organization.pk, "asset": asset})[0]
 
 
-def _execute(tables: dict[Table, list[models.Model]]) -> None:
+def lock_provider(provider_id: int) -> Provider:
+    """Serializes all changes to one provider's operations: its cap, its breaker and its request ids span them."""
+    _require_transaction()
+    lock = f"SELECT *, {_IDLE_LIMIT} FROM recovery_provider WHERE id = %s FOR NO KEY UPDATE"
+    [provider] = Provider.objects.raw(lock, [provider_id])
+    return provider
+
+
+def _require_transaction() -> None:
+    if not connection.in_atomic_block:
+        raise RuntimeError("A lock outside a transaction would protect nothing.")
+
+
+@contextmanager
+def locked(provider_id: int, *, wake: bool = True) -> Iterator[Batch]:
+    with transaction.atomic():
+        batch = Batch(lock_provider(provider_id))
+        yield batch
+        save(batch)
+        if wake:
+            wakeups.wake_on_commit(provider_id)
+
+
+@contextmanager
+def locked_entry(operation: Operation) -> Iterator[Entry]:
+    """The operation, read again under its lock."""
+    with locked(operation.provider_id) as batch:
+        if fence_status.read().moved:  # until the fence has held it, "never sent" may be false
+            raise NotAllowedNow("Streetdesk's records were just restored, and are being checked. Try again shortly.")
+        yield batch.entry(operation.pk)
+
+
+def save(batch: Batch) -> None:
+    follow_through(batch)
+    for entry in batch.entries.values():
+        entry.schedule()
+    ended: dict[Table, Sequence[models.Model]] = {(Attempt, tuple(Attempt.RESULT_FIELDS)): batch.ended}
+    if batch.ended and any(isinstance(row, Attempt) for row in batch.added):
+        # The parts of one statement run in no fixed order, and an operation has one claimed attempt at a time.
+        _execute(ended)
+        ended = {}
+    operations = [entry.operation for entry in batch.entries.values()]
+    insert(batch.added, beside=ended | {(Operation, tuple(Operation.changing_fields())): operations})
+    batch.entries, batch.added, batch.ended = {}, [], []
+
+
+def insert(rows: Iterable[models.Model], *, beside: dict[Table, Sequence[models.Model]] | None = None) -> None:
+    """Row by row, saving would cost more than the work."""
+    tables: dict[Table, list[models.Model]] = defaultdict(list)
+    for row in rows:
+        tables[type(row), None].append(row)
+    _execute({**tables, **(beside or {})})
+    transaction.on_commit(partial(_log, tables[Event, None]))
+
+
+def _execute(tables: dict[Table, Sequence[models.Model]]) -> None:
     clauses: list[str] = []
     params: list[Any] = []
     for (model, fields), rows in tables.items():
-        sql, columns = _statement(model, fields)
-        clauses.append(f"step{len(clauses)} AS ({sql})")
-        params.append(to_json([_values(row, columns) for row in rows]).decode())
-        if fields:
-            params.append([row.pk for row in rows])
-        for row in rows:
-            row._state.adding = False
-    prepared.execute(f"WITH {', '.join(clauses)} SELECT", params)
+        if rows:
+            sql, columns = _statement(model, fields)
+            clauses.append(f"step{len(clauses)} AS ({sql})")
+            params.append(to_json([_values(row, columns) for row in rows]).decode())
+            params += [[row.pk for row in rows]] if fields else []
+    if clauses:
+        database.rows(f"WITH {', '.join(clauses)} SELECT 1", params)
 
 
 @cache
@@ -60,6 +113,8 @@ def _statement(model: type[models.Model], fields: tuple[str, ...] | None) -> tup
     source = f"json_populate_recordset(NULL::{meta.db_table}, %s::json)"
     if fields is None:
         columns = [field.attname for field in meta.concrete_fields if field is not meta.auto_field]
+        if meta.auto_field is None:
+            return f"INSERT INTO {meta.db_table} SELECT * FROM {source}", columns
         names = ", ".join(f'"{column}"' for column in columns)
         return f"INSERT INTO {meta.db_table} ({names}) SELECT {names} FROM {source}", columns
     columns = [field.attname for field in meta.concrete_fields if field.name in fields]

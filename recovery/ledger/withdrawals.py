@@ -7,11 +7,11 @@ from django.contrib.auth.models import User
 from recovery.authority.access import Access
 from recovery.authority.models import Grant, Role
 from recovery.errors import Forbidden, Invalid, NotAllowedNow, NoWithdrawals
-from recovery.ledger.batch import locked_entry
 from recovery.ledger.notes import required_note
 from recovery.ledger.permission import require_reviewer
 from recovery.ledger.review import OWN_PROPOSAL
 from recovery.ledger.steps import Step, add_step
+from recovery.ledger.unit_of_work import locked_entry
 from recovery.models import Operation
 from recovery.rules import steps
 from recovery.rules.reasons import Reason

@@ -18,7 +18,7 @@ from recovery.rules.contract import Terms
 from recovery.rules.outcomes import Receipt
 from recovery.rules.reasons import Reason
 from recovery.rules.states import FINAL, UNSETTLED, Action, ClosedAs, ConfirmedBy, Consequence, State
-from recovery.triggers import any_changed, never_deleted, no_truncate
+from recovery.triggers import any_changed, keep_to_transitions, never_deleted, no_truncate
 
 # What an approval covers. Everything else about an operation is the ledger's to change.
 FROZEN = [
@@ -123,6 +123,9 @@ class Operation(models.Model):
     class Meta:
         indexes = [
             models.Index(F("provider"), IS_READY, "next_action_at", condition=~Q(next_action_at=None), name="due_work"),
+            models.Index(
+                "provider", "next_action_at", condition=Q(action="email") & ~Q(next_action_at=None), name="due_mail"
+            ),
             models.Index(fields=["organization", "-created_at"], name="newest_operations"),
             models.Index(fields=["author", "-created_at"], name="newest_by_author"),
             models.Index(fields=["organization", "asset", "category"], name="earlier_reports"),
@@ -325,6 +328,9 @@ class Operation(models.Model):
         for operation in [self, *corrections.order_by("created_at")]:
             merged |= operation.content | {"asset": operation.asset, "category": operation.category}
         return merged
+
+
+keep_to_transitions(Operation)
 
 
 class Payload(models.Model):

@@ -9,13 +9,45 @@ from django.db.models import Q
 
 from recovery.authority.models import Organization
 from recovery.rules.breaker import Breaker
-from recovery.rules.contract import Terms
+from recovery.rules.contract import Budget, Terms
 from recovery.rules.facts import SwitchFacts
 from recovery.rules.reasons import Reason
 from recovery.triggers import append_only
 
 
-class Provider(models.Model):
+class Server(models.Model):
+    """Whatever operations are sent to. Each has a cap on calls in flight, and a breaker."""
+
+    unknown_streak = models.PositiveIntegerField(default=0)
+    failing_since = models.DateTimeField(null=True)
+    failed_probes = models.PositiveIntegerField(default=0)
+    probe_at = models.DateTimeField(null=True)
+    probe_attempt_id = models.UUIDField(null=True)
+
+    budget: Budget
+
+    class Meta:
+        abstract = True
+
+    @property
+    def breaker(self) -> Breaker:
+        return Breaker(self.unknown_streak, self.failing_since, self.failed_probes, self.probe_at)
+
+    def is_paused(self, now: datetime) -> bool:
+        """Whether a first send must wait now. During an outage that is always, but for one probe at a time."""
+        return not self.breaker.allows_send(now, probe_running=self.probe_attempt_id is not None)
+
+
+class MailServer(Server):
+    """One row, for EMAIL_URL. Callers' e-mails wait on this, so that they never delay a request."""
+
+    budget = Budget(max_in_flight=4, pause_after=3)
+
+    def __str__(self) -> str:
+        return "The mail server"
+
+
+class Provider(Server):
     """An intake service. Organizations that share it share its cap on calls in flight and its breaker."""
 
     name = models.SlugField(unique=True)
@@ -23,12 +55,6 @@ class Provider(models.Model):
     organizations: "models.ManyToManyField[Organization, Switches]" = models.ManyToManyField(
         Organization, through="Switches", related_name="providers"
     )
-
-    unknown_streak = models.PositiveIntegerField(default=0)
-    failing_since = models.DateTimeField(null=True)
-    failed_probes = models.PositiveIntegerField(default=0)
-    probe_at = models.DateTimeField(null=True)
-    probe_attempt_id = models.UUIDField(null=True)
 
     class Meta:
         ordering = ["name"]
@@ -42,12 +68,8 @@ class Provider(models.Model):
         return self.contract.terms
 
     @property
-    def breaker(self) -> Breaker:
-        return Breaker(self.unknown_streak, self.failing_since, self.failed_probes, self.probe_at)
-
-    def is_paused(self, now: datetime) -> bool:
-        """Whether a first send must wait now. During an outage that is always, but for one probe at a time."""
-        return not self.breaker.allows_send(now, probe_running=self.probe_attempt_id is not None)
+    def budget(self) -> Budget:  # type: ignore[override]
+        return self.terms.budget
 
 
 class Contract(models.Model):

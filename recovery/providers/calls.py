@@ -1,22 +1,20 @@
 """What passes between the ledger and a protocol."""
 
 import time
-import typing
 import uuid
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Generic, TypeVar
 
-import httpx
-
-from recovery.providers.transport import Reply
 from recovery.rules.contract import Terms
-from recovery.rules.outcomes import Result
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, AttemptKind
 
+T = TypeVar("T", bound=Terms)
+
 
 @dataclass(frozen=True)
-class Call:
+class Call(Generic[T]):
     """A claimed attempt, with all that is needed to make it without the database."""
 
     kind: AttemptKind
@@ -28,7 +26,7 @@ class Call:
     body: bytes = field(repr=False)
     payload_sha256: str
     token: str
-    terms: Terms
+    terms: T
     first_claimed_at: datetime
     deliver_by: datetime
     lease_deadline: float  # the lease's end on this process's monotonic clock
@@ -66,17 +64,3 @@ class Unsendable(Exception):
 
 class Unavailable(Exception):
     """A read got no answer that can be relied on. It proves nothing."""
-
-
-class Protocol(typing.Protocol):
-    """What a protocol's module provides."""
-
-    def write_request(self, call: Call) -> httpx.Request:
-        """No call to the provider, so that an error here proves that nothing was sent."""
-
-    def read_write_reply(self, call: Call, reply: Reply) -> Result: ...
-
-    def look_up(self, call: Call) -> Result: ...
-
-    def read_request(self, terms: Terms, request_id: str) -> ProviderRequest | None:
-        """None only where the provider says that there is no such request. Raises Unavailable."""

@@ -24,7 +24,7 @@ def secret(variable: str | None) -> str:
     value = os.environ.get(variable or "", "").strip()
     if not value:
         raise MissingCredential(f"The environment variable {variable} is not set.")
-    if not (value.isascii() and value.isprintable()):
+    if not _is_usable(value):
         raise MissingCredential(f"The environment variable {variable} holds characters that a header cannot carry.")
     return value
 
@@ -37,10 +37,14 @@ def scrub(result: Result, terms: Terms) -> Result:
     """Make a result fit to store. Error pages echo request headers, so our secrets are taken out first."""
     body, detail = result.body, result.detail
     wholes = [os.environ.get(name, "").strip() for name in variables(terms)]
-    # A webhook's variable holds several secrets while they are rotated.
-    for value in filter(None, [*wholes, *os.environ.get(terms.webhook_secret_env or "", "").split()]):
+    # A webhook's variable holds several secrets while they are rotated. One that is not ASCII is never sent.
+    for value in filter(_is_usable, [*wholes, *os.environ.get(terms.webhook_secret_env or "", "").split()]):
         as_json = json.dumps(value)[1:-1]
         for spelling in {value, quote(value), quote_plus(value), escape(value), as_json, as_json.replace("/", "\\/")}:
             body = body.replace(spelling.encode(), REDACTED.encode())
             detail = detail.replace(spelling, REDACTED)
     return replace(result, body=body[:EVIDENCE_LIMIT], detail=clean_text(detail)[:DETAIL_LIMIT])
+
+
+def _is_usable(value: str) -> bool:
+    return bool(value) and value.isascii() and value.isprintable()

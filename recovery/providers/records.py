@@ -1,11 +1,9 @@
-"""A provider's own record of a request, in any protocol, and what some of them prove about one operation."""
+"""What a provider lists, in any protocol: its records of requests, with what they prove, and its services."""
 
 import typing
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from recovery.rules.contract import Terms
 from recovery.rules.outcomes import Outcome, Receipt, Result
 from recovery.rules.reasons import Reason
 
@@ -43,16 +41,6 @@ class Record:
         return replace(ours, request_id=self.request_id, organization=organization)
 
 
-class Listing(typing.Protocol):
-    """What a protocol provides for the audit. Both raise Unavailable."""
-
-    def pages(self, terms: Terms, since: datetime, until: datetime) -> Iterator[list[Record]]:
-        """At least the records of this period. One may come twice."""
-
-    def still_has(self, terms: Terms, operation_id: str, request_id: str) -> bool:
-        """Asks for one request that the listing left out."""
-
-
 def result_of(records: Sequence[Record], ours: Receipt, *, number_expected: bool) -> Result:
     """What these distinct records, which all name one operation, prove."""
     receipts = tuple(record.receipt(ours) for record in records)
@@ -73,3 +61,24 @@ def result_of(records: Sequence[Record], ours: Receipt, *, number_expected: bool
 def number_expected(content: dict[str, typing.Any]) -> bool:
     """Whether the frozen payload says that this service numbers its requests."""
     return content.get("service_type") in ("realtime", "batch")
+
+
+@dataclass(frozen=True)
+class Service:
+    code: str
+    name: str
+    description: str
+    type: str  # empty where the provider names none that we know
+    has_definition: bool
+
+
+@dataclass(frozen=True)
+class Attribute:
+    code: str
+    label: str
+    hint: str
+    datatype: str
+    required: bool
+    variable: bool
+    automated: bool  # mySociety's word for a value that a program is meant to fill in
+    values: dict[str, str] = field(default_factory=dict)

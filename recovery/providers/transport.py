@@ -37,6 +37,12 @@ class Reply:
         return self.headers.get("Content-Type", "").partition(";")[0].strip().lower()
 
     @property
+    def date(self) -> datetime | None:
+        with suppress(TypeError, ValueError):
+            return parsedate_to_datetime(self.headers.get("Date", "")).replace(tzinfo=UTC)
+        return None
+
+    @property
     def retry_after(self) -> float | None:
         value = self.headers.get("Retry-After", "").strip()
         try:

@@ -2,11 +2,23 @@
 
 import ipaddress
 import tomllib
+from collections.abc import Collection
 from datetime import timedelta
-from typing import Annotated, Literal, Self
+from importlib import import_module
+from typing import Annotated, Any, NamedTuple, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ModelWrapValidatorHandler,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from recovery.rules.states import Action
 
 YEAR = 366 * 86400
 # How long a worker has, after a call's deadline, to record its result.
@@ -21,21 +33,12 @@ class InvalidProviderFile(ValueError):
     pass
 
 
-class _Table(BaseModel):
+class Table(BaseModel):
     # A misspelt key must not silently mean "not offered".
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, str_strip_whitespace=True)
 
 
-class NothingCreated(_Table):
-    """An Open311 error that this provider documents as creating nothing. The standard promises that of none."""
-
-    status: Annotated[int, Field(ge=400, le=599)]
-    means: Literal["invalid", "busy", "forbidden"]
-    code: str | int | None = None  # the error's own code
-    text: str = ""  # a part of its description, in any letter case
-
-
-class Offers(_Table):
+class Offers(Table):
     verified: str = ""
     replay_window: SecondsOrZero | None = None
     lookup: bool = False
@@ -46,12 +49,9 @@ class Offers(_Table):
     attachments: bool = True
     withdrawals: bool = True
     listed_after: SecondsOrZero | None = None  # how long the audit waits before it misses a confirmed request
-    nothing_created: Annotated[tuple[NothingCreated, ...], Field(strict=False)] = ()
-    updates: bool = False  # mySociety's servicerequestupdates, which carry amendments
-    service_object_id: bool = False  # CitySDK's field for the asset
 
 
-class Budget(_Table):
+class Budget(Table):
     call_timeout: Annotated[float, Field(gt=0, le=300)] = 10
     replays: Annotated[int, Field(ge=0, le=100)] = 1
     lookups: Annotated[int, Field(ge=0, le=100)] = 2
@@ -63,30 +63,56 @@ class Budget(_Table):
     search_pages: Annotated[int, Field(ge=1, le=1000)] = 50
 
 
-class Terms(_Table):
+class Capabilities(NamedTuple):
+    """What a provider can do: what its protocol carries, narrowed by what its file claims."""
+
+    keys: bool = False  # a write carries a key, by which a repeat can be recognized
+    deadline: bool = False  # nothing commits after the end of a write's lease
+    lookup: bool = False
+    listing: bool = False
+    probe: bool = False  # a read that shows whether it is up
+    versions: bool = False  # an amendment applies only to the version that it was approved for
+    names_operation: bool = False  # its record of a request says which operation made it
+    services: bool = False  # a list of them, to load as categories
+    steps: Collection[Action] = ()
+
+
+class Terms(Table):
+    """The keys that every provider file has. Reading a file gives the subclass that its protocol's package defines."""
+
     name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=50)]
-    protocol: Literal["intake-v1", "open311"]
+    protocol: str
     url: str
     write_token_env: VariableName
     read_token_env: VariableName | None = None
     webhook_secret_env: VariableName | None = None
-    format: Literal["json", "xml"] = "json"
-    jurisdiction_id: str = ""
     offers: Offers = Field(default=Offers(), alias="contract")
     budget: Budget = Budget()
 
-    @model_validator(mode="after")
-    def _check_protocol(self) -> Self:
-        of_open311 = {
-            "format": self.format != "json",
-            "jurisdiction_id": self.jurisdiction_id,
-            "contract.nothing_created": self.offers.nothing_created,
-            "contract.updates": self.offers.updates,
-            "contract.service_object_id": self.offers.service_object_id,
-        }
-        if self.protocol != "open311" and (given := [name for name, value in of_open311.items() if value]):
-            raise ValueError(f"only Open311 takes {' and '.join(given)}")
-        return self
+    def __new__(cls, **keys: Any) -> Self:
+        return super().__new__(cls._kind(keys) if keys else cls)
+
+    @classmethod
+    def _kind(cls, keys: dict[str, Any]) -> type[Self]:
+        import_module("recovery.providers")  # the plug-ins, which a script that only reads a file has not loaded
+        return next((kind for kind in cls.__subclasses__() if kind.protocol_name() == keys.get("protocol")), cls)
+
+    @classmethod
+    def protocol_name(cls) -> str:
+        return cls.model_fields["protocol"].default
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _read_as_its_kind(cls, keys: Any, read: ModelWrapValidatorHandler[Self]) -> Self:
+        kind = cls._kind(keys) if isinstance(keys, dict) else cls
+        return read(keys) if kind is cls else kind.model_validate(keys)
+
+    @field_validator("protocol")
+    @classmethod
+    def _check_protocol(cls, protocol: str) -> str:
+        if cls is Terms:
+            raise ValueError(f"must be {' or '.join(kind.protocol_name() for kind in cls.__subclasses__())}")
+        return protocol
 
     @field_validator("url")
     @classmethod
@@ -105,9 +131,12 @@ class Terms(_Table):
         return timedelta(seconds=self.budget.call_timeout + LEASE_MARGIN)
 
     @property
+    def can(self) -> Capabilities:
+        return Capabilities()
+
+    @property
     def has_keys(self) -> bool:
-        """Open311 carries neither a key nor a delivery deadline, whatever a file claims."""
-        return self.protocol == "intake-v1"
+        return self.can.keys
 
     @property
     def key_lifetime(self) -> timedelta | None:
@@ -119,7 +148,7 @@ class Terms(_Table):
     @property
     def absence_delay(self) -> timedelta | None:
         """How long after a write's Deliver-By an empty lookup becomes proof."""
-        if not (self.has_keys and self.offers.lookup) or self.offers.absence_proven_after is None:
+        if not (self.can.deadline and self.can.lookup) or self.offers.absence_proven_after is None:
             return None
         return timedelta(seconds=self.offers.absence_proven_after + self.offers.clock_skew)
 

@@ -77,7 +77,7 @@ def _recover(facts: Facts, now: datetime) -> Next:
     window_ends_at, deliver_by = facts.recovery_ends_at, facts.deliver_by
     assert window_ends_at is not None
     assert deliver_by is not None
-    can_look = facts.terms.offers.lookup and facts.switches.lookups and facts.lookups_spent < facts.terms.budget.lookups
+    can_look = facts.terms.can.lookup and facts.switches.lookups and facts.lookups_spent < facts.terms.budget.lookups
     latest_write = facts.open_writes[-1]
     looked = any(not attempt.is_write and attempt.claimed_at > latest_write.claimed_at for attempt in facts.attempts)
 
@@ -130,7 +130,7 @@ def _failed_check(facts: Facts, now: datetime) -> Reason | None:
 
 
 def _failed_switch(facts: Facts) -> Reason | None:
-    if facts.terms.offers.lookup and not facts.switches.lookups:
+    if facts.terms.can.lookup and not facts.switches.lookups:
         return Reason.LOOKUPS_OFF  # a switch only narrows, so it cannot excuse a replay from looking first
     if facts.terms.allows_replay and not facts.switches.sending:
         return Reason.SENDING_OFF
@@ -146,7 +146,7 @@ def _why_no_replay(facts: Facts, now: datetime) -> Reason | None:
         return Reason.REPLAY_REFUSED
     if facts.replays_spent >= facts.terms.budget.replays:
         return Reason.BUDGET_SPENT
-    if facts.versioned and facts.terms.offers.lookup and not facts.version_tested:
+    if facts.versioned and facts.terms.can.lookup and not facts.version_tested:
         return Reason.VERSION_UNTESTED
     if facts.absence_proven:
         return None

@@ -52,7 +52,7 @@ def objection(decision: Decision, facts: Facts, now: datetime) -> Objection | No
     if not facts.held:
         return Objection.NOT_HELD
     if decision == Decision.LOOKUP:
-        if not (facts.terms.offers.lookup or facts.token_at):
+        if not (facts.terms.can.lookup or facts.token_at):
             return Objection.NO_LOOKUP
         return None if facts.switches.lookups else Objection.LOOKUPS_OFF
     if decision == Decision.ACKNOWLEDGE:

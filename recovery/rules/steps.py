@@ -26,16 +26,11 @@ class Turn:
 
 
 def offered(terms: Terms, action: Action) -> bool:
-    offers = terms.offers
-    if action in (Action.CREATE, Action.EMAIL):
-        return True
-    if terms.protocol == "open311":
-        return action == Action.AMEND and offers.updates
-    return {Action.AMEND: offers.amendments, Action.ATTACH: offers.attachments}.get(action, offers.withdrawals)
+    return action in (Action.CREATE, Action.EMAIL, *terms.can.steps)
 
 
 def has_versions(terms: Terms) -> bool:
-    return terms.protocol == "intake-v1"
+    return terms.can.versions
 
 
 def has_moved(then: Terms, now: Terms) -> bool:

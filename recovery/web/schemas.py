@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from ninja import Schema
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from recovery.authority.access import Access
 from recovery.models import Operation
@@ -34,6 +34,10 @@ class Paging(Schema):
 
 class Row(BaseModel):
     model_config = ConfigDict(from_attributes=True)
+
+
+def page_schema(item: type[BaseModel]) -> Any:
+    return create_model(item.__name__.replace("Out", "Page"), items=(list[item], ...), count=(int, ...))  # type: ignore[valid-type]
 
 
 class AttemptOut(Row):
@@ -104,9 +108,7 @@ class OperationDetail(OperationOut):
     steps: list[OperationOut]
 
 
-class OperationPage(BaseModel):
-    items: list[OperationOut]
-    count: int
+OperationPage = page_schema(OperationOut)
 
 
 def summary(operation: Operation) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import logging
 import queue
 import threading
 import time
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -11,8 +12,10 @@ from django.db import InterfaceError, OperationalError, connection
 
 from recovery import ledger, providers
 from recovery.ledger.claims import Claimed
+from recovery.providers.adapter import failure
 from recovery.providers.calls import Call
-from recovery.rules.outcomes import Result
+from recovery.rules.outcomes import Outcome, Result
+from recovery.rules.states import Action
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +51,7 @@ class _Loop:
     def __init__(self, provider_id: int, inbox: queue.SimpleQueue[Finished | None]) -> None:
         self.provider_id = provider_id
         self.inbox = inbox  # finished calls, and None for each wake-up
-        self.running = 0
+        self.running: dict[uuid.UUID, Call] = {}  # by attempt
 
     def run(self) -> None:
         with ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="call") as pool:
@@ -56,13 +59,15 @@ class _Loop:
             while True:
                 claimed = self.record_and_claim(finished)
                 connection.close()  # back to the pool: no connection is held while a call is under way
-                self.running += len(claimed.calls) - len(finished)
+                for call, _ in finished:
+                    del self.running[call.attempt_id]
                 for call in claimed.calls:
+                    self.running[call.attempt_id] = call
                     pool.submit(self.call, call)
                 if not (claimed.more or self.running) and self.retire():
                     return
                 finished = self.collect(wait=not claimed.more)
-                while self.running >= claimed.cap and not finished:  # a wake-up is of no use until one of them ends
+                while not finished and self.fills(claimed.cap):  # a wake-up is of no use until one of them ends
                     finished = self.collect(wait=True)
 
     def record_and_claim(self, finished: list[Finished]) -> Claimed:
@@ -81,8 +86,16 @@ class _Loop:
             log.exception("Could not claim work. The sweep will try again.")
             return NOTHING  # the calls under way must still be recorded
 
+    def fills(self, cap: int) -> bool:
+        return sum(call.action != Action.EMAIL for call in self.running.values()) >= cap
+
     def call(self, call: Call) -> None:
-        self.inbox.put((call, providers.perform(call)))
+        """Always posts a result, or the call would keep its place under the cap for good."""
+        try:
+            result = providers.perform(call)
+        except Exception as error:
+            result = failure(call, error, Outcome.UNKNOWN)
+        self.inbox.put((call, result))
 
     def retire(self) -> bool:
         """Leave, unless a wake-up came in since the last claim."""
@@ -97,7 +110,7 @@ class _Loop:
         until = time.monotonic() + (LINGER if any(items) else 0)
         with suppress(queue.Empty):
             while True:
-                patience = until - time.monotonic() if sum(map(bool, items)) < self.running else 0
+                patience = until - time.monotonic() if sum(map(bool, items)) < len(self.running) else 0
                 items.append(self.inbox.get(timeout=max(patience, 0)))
         return [item for item in items if item]
 

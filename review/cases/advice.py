@@ -90,6 +90,6 @@ def what_would_settle(operation: Operation, facts: Facts) -> str:
     if operation.action == Action.EMAIL:
         return "The mail server's log, or word from the caller."
     ask = f"the service's staff, asked for our reference {operation.reference}"
-    if facts.terms.offers.lookup:
+    if facts.terms.can.lookup:
         return f"A receipt from a lookup, or word from {ask}. An empty lookup proves nothing at this service."
     return f"Word from {ask}. This service offers no lookup."

@@ -55,10 +55,10 @@ def decide(
 def _check_with_provider(operation: Operation, request_id: str) -> str:
     """Catches a mistyped number before it becomes final. It runs before the ledger takes any lock."""
     terms = operation.contract.terms
-    if not (terms.offers.lookup and operation.provider.switches.get(organization=operation.organization).lookups):
+    if not (terms.can.lookup and operation.provider.switches.get(organization=operation.organization).lookups):
         return f"{request_id} was not checked: lookups at this service are not offered, or are switched off."
     try:
-        found = providers.protocol_of(terms).read_request(terms, request_id)
+        found = providers.adapter_of(terms).read_request(terms, request_id)
     except Unavailable as error:
         return f"{request_id} could not be checked with the service. {error}"
     if found is None:

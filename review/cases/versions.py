@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from recovery import clock, ledger, queries
 from recovery.authority.access import Access
@@ -17,12 +17,12 @@ from recovery.rules.review_options import objection_to_new_version
 from recovery.rules.states import Action
 from recovery.web import pages
 from review.cases import consequences
-from review.cases.forms import VersionForm
+from review.forms import VersionForm
 
 
 @page(Role.REVIEWER)
 def approve_version(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
-    correction = get_object_or_404(queries.reviewable(access), pk=operation_id, action=Action.AMEND)
+    correction = queries.case(access, operation_id, action=Action.AMEND)
     assert correction.parent is not None
     form = VersionForm(request.POST or None)
     if form.is_valid():

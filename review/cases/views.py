@@ -16,9 +16,8 @@ from recovery.errors import AlreadyReported, Invalid
 from recovery.models import Operation
 from recovery.web import pages
 from review.cases import casework, decisions
-from review.cases.forms import AssignForm, DecisionForm, SnoozeForm
 from review.cases.handoff import Handoff
-from review.forms import NoteForm
+from review.forms import AssignForm, DecisionForm, NoteForm, SnoozeForm
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

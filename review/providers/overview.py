@@ -40,8 +40,8 @@ def capabilities(terms: Terms) -> list[Capability]:
         ),
         Capability(
             "Lookup",
-            offers.lookup,
-            "A lost reply is looked up first." if offers.lookup else "Only the service's staff can say what it has.",
+            terms.can.lookup,
+            "A lost reply is looked up first." if terms.can.lookup else "Only the service's staff can say what it has.",
         ),
         Capability(
             "Proof of absence",
@@ -50,7 +50,7 @@ def capabilities(terms: Terms) -> list[Capability]:
             if bounded
             else "An empty lookup proves nothing.",
         ),
-        Capability("Listing", offers.listing, "The audit compares it with the ledger."),
+        Capability("Listing", terms.can.listing, "The audit compares it with the ledger."),
         Capability("Amendments", offered(terms, Action.AMEND), "Staff correct a request that was received."),
         Capability("Attachments", offered(terms, Action.ATTACH), "Photos follow a request."),
         Capability("Withdrawals", offered(terms, Action.WITHDRAW), "Two reviewers ask for a request to be withdrawn."),

@@ -9,8 +9,7 @@ from recovery.authority.models import Role
 from recovery.rules.reasons import Reason
 from recovery.rules.review_options import Decision
 from recovery.rules.states import Action
-from review.cases.forms import DECISIONS
-from review.forms import Form, note_field
+from review.forms import DECISIONS, Form, note_field
 from review.queue import queue
 
 ANY = ("", "Any")

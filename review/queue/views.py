@@ -1,23 +1,29 @@
+import uuid
+
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from recovery import clock, queries
+from recovery import clock, ledger, queries
 from recovery.authority.access import Access
 from recovery.authority.models import Role
 from recovery.authority.web import page
 from recovery.errors import Invalid
 from recovery.web import pages
+from review.forms import NoteForm
+from review.models import Recheck
 from review.queue import rechecks
-from review.queue.forms import QueueFilter
+from review.queue.forms import GroupDecisionForm, QueueFilter
 from review.queue.queue import Queue
 
 PAGE_SIZE = 50
 UNMATCHED_SHOWN = 20
+MOST_MESSAGES = 10
 
 
 @require_safe
@@ -65,3 +71,44 @@ def check_again(request: HttpRequest, access: Access) -> HttpResponse:
     except (Invalid, ValidationError):
         messages.error(request, "Tick at least one open case to check.")
         return redirect(f"{reverse('review:queue')}?{request.GET.urlencode()}")
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@page(Role.REVIEWER)
+def show_recheck(request: HttpRequest, access: Access, recheck_id: uuid.UUID) -> HttpResponse:
+    recheck = get_object_or_404(Recheck, organization=access.organization, pk=recheck_id)
+    form = GroupDecisionForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with pages.refusals_in(form):
+            decided, refused = rechecks.decide_all(access=access, recheck=recheck, **form.cleaned_data)
+            if decided:
+                messages.success(request, f"Your decision is recorded on {decided} case{pluralize(decided)}.")
+            for case, reason in refused[:MOST_MESSAGES]:
+                messages.warning(request, f"{case.reference} was left as it was. {reason}")
+            if unlisted := len(refused[MOST_MESSAGES:]):
+                messages.warning(request, f"So were {unlisted} more, which are still listed below.")
+            return redirect("review:recheck", recheck_id)
+    progress = rechecks.progress(access, recheck)
+    context = {"recheck": recheck, "progress": progress, "form": form}
+    version = pages.fingerprint([(case.pk, case.revision) for _, cases in progress.groups for case in cases])
+    return pages.live(request, "review/recheck.html", "review/recheck_live.html", context, version=version)
+
+
+@require_safe
+@page(Role.REVIEWER)
+def list_unmatched(request: HttpRequest, access: Access) -> HttpResponse:
+    receipts = queries.unmatched_receipts(access).select_related("provider").defer("body")
+    return render(request, "review/unmatched.html", {"page": Paginator(receipts, 50).get_page(request.GET.get("page"))})
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@page(Role.REVIEWER)
+def show_unmatched(request: HttpRequest, access: Access, receipt_id: int) -> HttpResponse:
+    receipt = get_object_or_404(queries.unmatched_receipts(access), pk=receipt_id)
+    form = NoteForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with pages.refusals_in(form):
+            ledger.acknowledge_unmatched(access=access, receipt=receipt, note=form.cleaned_data["note"])
+            messages.success(request, f"{receipt} is acknowledged.")
+            return redirect("review:unmatched")
+    return render(request, "review/unmatched_receipt.html", {"receipt": receipt, "form": form})

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import (
+    BooleanField,
     Case,
     Count,
     Exists,
@@ -20,7 +21,6 @@ from django.db.models import (
 from django.db.models.functions import Greatest
 
 from recovery.models import Attempt, Operation
-from recovery.prepared import one_of
 from recovery.rules.outcomes import Outcome
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, AttemptKind, ClosedAs, ConfirmedBy, State
@@ -56,7 +56,9 @@ def _accounting(period: Period) -> list[Row]:
         doubtful=Count("pk", filter=~EXISTS & ~NONE_MADE),
     )
     # An array, not a join: for a join PostgreSQL reads every attempt that was ever made.
-    attempts = Attempt.objects.filter(one_of("operation", ArraySubquery(intents.order_by().values("pk"))))
+    ids = ArraySubquery(intents.order_by().values("pk"))
+    among = Func("operation", ids, template="(%(expressions)s))", arg_joiner=" = ANY(", output_field=BooleanField())
+    attempts = Attempt.objects.filter(among)
     calls = attempts.aggregate(
         writes=Count("pk", filter=Q(kind__in=WRITES)), lookups=Count("pk", filter=Q(kind=AttemptKind.LOOKUP))
     )

@@ -11,12 +11,12 @@ from django.utils import timezone
 
 from recovery import queries
 from recovery.authority.access import Access
+from recovery.database import streamed
 from recovery.models import Operation
 
 Row = Sequence[Any]
 T = TypeVar("T")
 ROWS_ON_PAGE = 12
-CHUNK = 2000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
@@ -42,7 +42,7 @@ class Period:
 
     def rows(self, found: QuerySet[Any, Any]) -> Iterable[Any]:
         """A page takes the first few, and a file takes all without holding them in memory."""
-        return found[: self.most_rows] if self.most_rows else found.iterator(CHUNK)
+        return found[: self.most_rows] if self.most_rows else streamed(found)
 
 
 @dataclass(frozen=True)

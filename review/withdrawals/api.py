@@ -8,10 +8,10 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Status
 from pydantic import BaseModel, ConfigDict, Field
 
-from recovery import ledger
+from recovery import ledger, queries
 from recovery.web import schemas
 from recovery.web.schemas import ApiRequest, OperationOut, Paging, Row, Version
-from review.api import NoteIn, reviewable
+from review.api import NoteIn
 from review.withdrawals import proposals
 from review.withdrawals.models import Proposal
 
@@ -35,11 +35,6 @@ class ProposalOut(Row):
     created_at: datetime
 
 
-class ProposalPage(BaseModel):
-    items: list[ProposalOut]
-    count: int
-
-
 class VersionIn(NoteIn):
     revision: int
     version: Version
@@ -47,11 +42,11 @@ class VersionIn(NoteIn):
 
 @router.post("/operations/{uuid:operation_id}/withdrawals", response={201: ProposalOut})
 def propose_withdrawal(request: ApiRequest, operation_id: uuid.UUID, body: ProposalIn) -> Any:
-    operation = reviewable(request, operation_id)
+    operation = queries.case(request.auth, operation_id)
     return Status(201, proposals.propose(access=request.auth, operation=operation, **body.model_dump()))
 
 
-@router.get("/withdrawals", response=ProposalPage)
+@router.get("/withdrawals", response=schemas.page_schema(ProposalOut))
 def list_withdrawals(request: ApiRequest, paging: Query[Paging]) -> Any:
     return paging.cut(proposals.visible(request.auth).order_by("-created_at"))
 
@@ -69,13 +64,13 @@ def drop_withdrawal(request: ApiRequest, proposal_id: uuid.UUID, body: NoteIn) -
 
 @router.post("/operations/{uuid:operation_id}/manual-withdrawal", response=OperationOut)
 def record_manual_withdrawal(request: ApiRequest, operation_id: uuid.UUID, body: NoteIn) -> Any:
-    operation = reviewable(request, operation_id)
+    operation = queries.case(request.auth, operation_id)
     return schemas.summary(ledger.record_manual_withdrawal(access=request.auth, operation=operation, note=body.note))
 
 
 @router.post("/cases/{uuid:operation_id}/approve-version", response={202: OperationOut})
 def approve_version(request: ApiRequest, operation_id: uuid.UUID, body: VersionIn) -> Any:
-    operation = reviewable(request, operation_id)
+    operation = queries.case(request.auth, operation_id)
     return Status(
         202, schemas.summary(ledger.approve_version(access=request.auth, operation=operation, **body.model_dump()))
     )

@@ -24,7 +24,7 @@ from review.withdrawals.forms import DropForm, ManualForm, ProposalForm
 
 @page(Role.REVIEWER)
 def propose(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
-    operation = _operation(access, operation_id)
+    operation = queries.case(access, operation_id, action=Action.CREATE)
     if not steps.offered(operation.provider.terms, Action.WITHDRAW):
         return redirect("withdraw-by-hand", operation.pk)
     if request.method != "POST" and (obstacle := obstacle_to_withdrawing(operation)):
@@ -57,7 +57,7 @@ def decide(request: HttpRequest, access: Access, proposal_id: uuid.UUID) -> Http
 
 @page(Role.REVIEWER)
 def by_hand(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
-    operation = _operation(access, operation_id)
+    operation = queries.case(access, operation_id, action=Action.CREATE)
     form = ManualForm(request.POST or None)
     if form.is_valid():
         with pages.refusals_in(form):
@@ -74,7 +74,3 @@ def _situation(operation: Operation) -> dict[str, Any]:
         "standings": consequences.standings(operation),
         "not_undone": consequences.not_undone(operation),
     }
-
-
-def _operation(access: Access, operation_id: uuid.UUID) -> Operation:
-    return get_object_or_404(queries.reviewable(access), pk=operation_id, action=Action.CREATE)

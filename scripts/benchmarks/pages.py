@@ -11,8 +11,8 @@ from django.db import connection, transaction
 from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
-from portal.database import disconnect
 from recovery import ledger, queries
+from recovery.database import disconnect
 from recovery.ledger import fence_status
 from recovery.models import Operation
 from recovery.rules.states import State

@@ -17,9 +17,9 @@ import psycopg
 from django.core.management import call_command
 
 from portal import processes
-from portal.database import disconnect
 from portal.local.processes import web
 from portal.local.system import HOST, free_port
+from recovery.database import disconnect
 from scripts.proof.chaos.site import Site
 from tests.support.stack import Process
 

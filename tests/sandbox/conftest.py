@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from sandbox.client import running
-from tests.sandbox.callers import Intake, Open311
+from tests.support.sandbox_callers import Intake, Open311
 
 
 @pytest.fixture(scope="package")

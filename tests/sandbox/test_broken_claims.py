@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.sandbox.callers import eventually, payload, problem
+from tests.support.sandbox_callers import eventually, payload, problem
 
 
 def test_forgotten_keys_make_a_duplicate(sandbox, intake):

@@ -6,7 +6,7 @@ import pytest
 from standardwebhooks import Webhook
 
 from sandbox.client import SandboxError, running
-from tests.sandbox.callers import Intake, follow_up, payload
+from tests.support.sandbox_callers import Intake, follow_up, payload
 
 
 def test_calls_tell_one_operations_story_in_order(sandbox, intake):

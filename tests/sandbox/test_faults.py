@@ -5,7 +5,7 @@ import httpx
 import pytest
 from standardwebhooks import Webhook
 
-from tests.sandbox.callers import eventually, follow_up, payload, problem
+from tests.support.sandbox_callers import eventually, follow_up, payload, problem
 
 
 def dropped(intake, *args, **options):

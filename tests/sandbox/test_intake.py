@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.sandbox.callers import follow_up, payload, problem
+from tests.support.sandbox_callers import follow_up, payload, problem
 
 
 def test_a_request_is_stored_and_its_receipt_hashes_the_bytes(sandbox, intake):

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import httpx
 import pytest
 
-from tests.sandbox.callers import eventually
+from tests.support.sandbox_callers import eventually
 
 POTHOLE = {"service_code": "SBX-POTHOLE", "attribute[position]": "road"}
 UPDATE = {"update_id": "u1", "status": "OPEN", "updated_datetime": "2030-01-01T00:00:00Z", "description": "Two lamps"}

@@ -1,7 +1,7 @@
 import pytest
 
 from sandbox.page.choices import CHOICES
-from tests.sandbox.callers import payload
+from tests.support.sandbox_callers import payload
 
 
 @pytest.fixture

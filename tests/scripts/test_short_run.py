@@ -2,8 +2,12 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from scripts.proof.chaos import plan
 from tests.support.stack import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def test_no_promise_breaks_under_every_blow_where_a_wrong_replay_would_be_a_duplicate():

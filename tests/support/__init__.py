@@ -1,1 +1,5 @@
 """Helpers that several tests share."""
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support.history", "tests.support.site")

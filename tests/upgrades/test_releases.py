@@ -14,10 +14,10 @@ from django.db import connection
 
 from recovery.ledger import fence_status
 from recovery.models import Operation, Provider
+from tests.support import releases
 from tests.support.desk import Desk
-from tests.upgrades import records
 
-RELEASES = sorted(records.RELEASES.glob("*"))
+RELEASES = sorted(releases.RELEASES.glob("*"))
 
 
 class OldDesk(Desk):
@@ -49,8 +49,8 @@ def test_there_is_a_release_to_upgrade_from():
 
 
 def test_it_reads_whole_and_carries_on(record, sandbox, time, client):
-    assert records.operations() == record["operations"]
-    counts = records.row_counts()
+    assert releases.operations() == record["operations"]
+    counts = releases.row_counts()
     assert [label for label, count in record["row_counts"].items() if counts.get(label, 0) < count] == []
     client.force_login(User.objects.get(username="demo-reviewer"))
     for operation_id, operation in record["operations"].items():
@@ -84,7 +84,7 @@ def deliver(sandbox, operation_id, body):
     headers = {
         "Authorization": f"Bearer {sandbox.env['SANDBOX_WRITE_TOKEN']}",
         "Idempotency-Key": f'"{operation_id}"',
-        "Deliver-By": records.WRITTEN_AT.isoformat(),
+        "Deliver-By": releases.WRITTEN_AT.isoformat(),
         "Content-Type": "application/json",
     }
     httpx.post(f"{sandbox.url}/requests", content=body.encode(), headers=headers, trust_env=False).raise_for_status()

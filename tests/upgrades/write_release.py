@@ -16,18 +16,17 @@ from recovery import ledger
 from recovery.models import Operation
 from recovery.rules.states import State
 from review.cases import casework
-from tests.intake.steps import acts
-from tests.recovery.restore.test_drills import url_of
+from tests.support import acts, releases
 from tests.support.desk import FULL_CONTRACT
-from tests.upgrades import records
+from tests.support.restores import url_of
 
 
 @pytest.mark.django_db(transaction=True)
 def test_write(desk, settings, tmp_path):
-    target = records.RELEASES / version("streetdesk")
+    target = releases.RELEASES / version("streetdesk")
     assert not target.exists(), "A release's database is never written again. Raise the version."
     settings.MEDIA_ROOT = tmp_path
-    desk.time.advance_to(records.WRITTEN_AT)
+    desk.time.advance_to(releases.WRITTEN_AT)
     desk.use_contract(FULL_CONTRACT, call_timeout=60)
 
     desk.settled("invalid")
@@ -61,8 +60,8 @@ def test_write(desk, settings, tmp_path):
         "provider_url": desk.sandbox.url,
         "at_provider": [stored.operation_id for stored in desk.sandbox.requests()],
         "retry": {"token": token, "key": "kept", "body": keyed, "id": retried},
-        "row_counts": records.row_counts(),
-        "operations": records.operations(),
+        "row_counts": releases.row_counts(),
+        "operations": releases.operations(),
     }
     target.mkdir(parents=True)
     sql = "\n".join(line for line in lines if line and not line.startswith(("--", "\\")))

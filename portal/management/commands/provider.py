@@ -9,13 +9,12 @@ from django.db import DatabaseError
 
 from intake.catalogue.sync import sync
 from portal.management import arguments
-from recovery import conformance, registry
+from recovery import conformance, providers, registry
 from recovery.conformance import Options, Row, Verdict
 from recovery.errors import Refusal
 from recovery.models import Provider
 from recovery.providers import credentials
 from recovery.providers.calls import Unavailable
-from recovery.providers.open311 import services
 from recovery.rules.contract import Terms
 
 NO_CONTRACT = (
@@ -44,8 +43,8 @@ class Command(BaseCommand):
         listing = actions.add_parser("list", help="show an organization's providers, and what each takes")
         listing.add_argument("--org", required=True, metavar="SLUG")
 
-        load = actions.add_parser("sync", help="load an Open311 provider's services as categories")
-        load.add_argument("name", nargs="?", help="a provider's name or file (default: every Open311 provider)")
+        load = actions.add_parser("sync", help="load a provider's services as categories")
+        load.add_argument("name", nargs="?", help="a provider's name or file (default: every one that lists them)")
         load.add_argument("--org", required=True, metavar="SLUG")
 
         verify = actions.add_parser("verify", help="probe a test endpoint; this creates requests there")
@@ -66,7 +65,7 @@ class Command(BaseCommand):
         verify.add_argument("--other-org", default=Options.other_organization, metavar="SLUG", help="to test scope")
         verify.add_argument("--unit", default=Options.unit, metavar="CODE")
         verify.add_argument("--asset", default=Options.asset, metavar="REFERENCE")
-        verify.add_argument("--category", metavar="CODE", help="for Open311, by default one that asks no questions")
+        verify.add_argument("--category", metavar="CODE", help="by default a listed one that asks no questions")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         handlers: dict[str, Any] = {"add": self.add, "list": self.show, "sync": self.sync, "verify": self.verify}
@@ -84,23 +83,26 @@ class Command(BaseCommand):
         self.stdout.write(f"For {org} it takes {_takes(contract.provider, org)}.")
         if others := contract.provider.organizations.exclude(pk=organization.pk):
             self.stdout.write(f"This version also applies to {', '.join(other.slug for other in others)}.")
-        if terms.protocol == "open311":
-            self.stdout.write("Nothing is replayed: Open311 has no key and no deadline, whatever a file claims.")
-            self.stdout.write(f"To load its services as categories: streetdesk provider sync {terms.name} --org {org}")
+        if not (terms.can.keys or terms.can.deadline):
+            self.stdout.write(
+                f"Nothing is replayed: {terms.protocol} has no key and no deadline, whatever a file claims."
+            )
         elif not terms.allows_replay:
             self.stdout.write("Nothing is replayed: that needs a verified contract with keys or an absence bound.")
         elif not organization.switches.get(provider=contract.provider).replay:
             self.stdout.write("Replay is switched off. A reviewer can switch it on, on the Providers page.")
+        if terms.can.services:
+            self.stdout.write(f"To load its services as categories: streetdesk provider sync {terms.name} --org {org}")
         for name in credentials.variables(terms):
             if not os.environ.get(name):
                 self.stderr.write(f"{name} is not set here. The web server, the workers and the scheduler need it.")
 
     def show(self, *, org: str, **_: Any) -> None:
-        providers = arguments.organization(org).providers.select_related("contract")
-        for provider in providers:
+        known = arguments.organization(org).providers.select_related("contract")
+        for provider in known:
             self.stdout.write(f"{provider.contract}: {provider.terms.protocol} at {provider.terms.url}")
             self.stdout.write(f"  takes {_takes(provider, org)}")
-        if not providers:
+        if not known:
             self.stdout.write(f"{org} has no provider yet.")
 
     def sync(self, *, name: str | None, org: str, **_: Any) -> None:
@@ -108,9 +110,9 @@ class Command(BaseCommand):
         if name and Path(name).is_file():
             name = arguments.provider_file(Path(name)).name
         known = list(organization.providers.select_related("contract"))
-        chosen = [one for one in known if (one.name == name if name else one.terms.protocol == "open311")]
+        chosen = [one for one in known if (one.name == name if name else one.terms.can.services)]
         if not chosen:
-            lacking = f"provider called {name}" if name else "Open311 provider"
+            lacking = f"provider called {name}" if name else "provider that lists its services"
             raise CommandError(f"{org} has no {lacking}. It has: {', '.join(map(str, known)) or 'none yet'}.")
         problems = []
         for provider in chosen:
@@ -164,10 +166,10 @@ def _takes(provider: Provider, org: str) -> str:
 
 
 def _test_category(terms: Terms) -> str:
-    if terms.protocol == "open311":
-        with suppress(Unavailable):
-            plain = [one for one in services.fetch_services(terms) if not one.has_definition and one.type != "blackbox"]
-            return plain[0].code if plain else Options.category
+    with suppress(Unavailable):
+        for service in providers.adapter_of(terms).services(terms):
+            if not service.has_definition and service.type != "blackbox":
+                return service.code
     return Options.category
 
 

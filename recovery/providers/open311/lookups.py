@@ -8,10 +8,10 @@ from functools import partial
 from recovery.providers import reads, transport
 from recovery.providers.calls import Call, ProviderRequest, Unavailable
 from recovery.providers.open311 import addresses, documents, paging
+from recovery.providers.open311.terms import Open311Terms
 from recovery.providers.open311.writes import receipt
 from recovery.providers.records import Record, number_expected, result_of
 from recovery.providers.transport import Reply
-from recovery.rules.contract import Terms
 from recovery.rules.outcomes import Outcome, Result
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action
@@ -24,17 +24,17 @@ def look_up(call: Call) -> Result:
     if not call.token:
         return _Search(call).run()
     result = _follow_token(call)
-    if result.status == 404 and call.terms.offers.lookup and call.deliver_by - call.first_claimed_at > OLD_TOKEN:
+    if result.status == 404 and call.terms.can.lookup and call.deliver_by - call.first_claimed_at > OLD_TOKEN:
         found = _Search(call).run()
         return found if any(one.request_id for one in found.receipts) else result
     return result
 
 
-def read_request(terms: Terms, request_id: str) -> ProviderRequest | None:
+def read_request(terms: Open311Terms, request_id: str) -> ProviderRequest | None:
     return request_in(reads.once(terms, partial(addresses.get, terms, "requests", request_id)), terms, request_id)
 
 
-def request_in(reply: Reply, terms: Terms, request_id: str) -> ProviderRequest | None:
+def request_in(reply: Reply, terms: Open311Terms, request_id: str) -> ProviderRequest | None:
     if paging.says_not_found(reply, terms.format):
         return None
     try:

@@ -1,6 +1,5 @@
 """The provider's service list, and the questions that each service asks."""
 
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -8,38 +7,18 @@ from recovery.providers import reads
 from recovery.providers.calls import Unavailable
 from recovery.providers.open311 import addresses, documents
 from recovery.providers.open311.documents import Row, Shape, flag, text
-from recovery.rules.contract import Terms
+from recovery.providers.open311.terms import Open311Terms
+from recovery.providers.records import Attribute, Service
 
 TYPES = ("realtime", "batch", "blackbox")
 
 
-@dataclass(frozen=True)
-class Service:
-    code: str
-    name: str
-    description: str
-    type: str  # empty where the provider names none that we know
-    has_definition: bool
-
-
-@dataclass(frozen=True)
-class Attribute:
-    code: str
-    label: str
-    hint: str
-    datatype: str
-    required: bool
-    variable: bool
-    automated: bool  # mySociety's word for a value that a program is meant to fill in
-    values: dict[str, str] = field(default_factory=dict)
-
-
-def fetch_services(terms: Terms) -> list[Service]:
+def fetch_services(terms: Open311Terms) -> list[Service]:
     """Raises Unavailable."""
     return read_services(_fetch(terms, None, documents.SERVICES, "its list of services"))
 
 
-def fetch_attributes(terms: Terms, code: str) -> list[Attribute]:
+def fetch_attributes(terms: Open311Terms, code: str) -> list[Attribute]:
     """Raises Unavailable."""
     subject = f"the definition of {code}"
     try:
@@ -83,7 +62,7 @@ def _choices(values: Any) -> dict[str, str]:
     return {key: text(row, "name") or key for row in rows if (key := text(row, "key") or text(row, "name"))}
 
 
-def _fetch(terms: Terms, code: str | None, shape: Shape, subject: str) -> list[Row]:
+def _fetch(terms: Open311Terms, code: str | None, shape: Shape, subject: str) -> list[Row]:
     reply = reads.patiently(terms, partial(addresses.get, terms, "services", code))
     try:
         if reply.status == 200:

@@ -11,8 +11,8 @@ from recovery.providers import credentials
 from recovery.providers.calls import Call
 from recovery.providers.open311 import addresses, documents, marks, paging
 from recovery.providers.open311.documents import Row
+from recovery.providers.open311.terms import NothingCreated
 from recovery.providers.transport import Reply
-from recovery.rules.contract import NothingCreated
 from recovery.rules.outcomes import Outcome, Receipt, Result
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action

@@ -10,14 +10,14 @@ import pytest
 from scripts.proof.mutation.plugin import Mutating
 
 SOURCES = sorted([*Path("recovery/rules").glob("*.py"), *Path("recovery/ledger").glob("*.py")])
-TESTS = ["tests/rules", "tests/mutants"]
+TESTS = ["tests/recovery/rules", "tests/recovery/ledger"]
 HARMLESS = Path("scripts/proof/mutation/harmless.txt")  # the survivors that have been read, and break no promise
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/mutate", description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, default=SOURCES, help="default: the rules and the ledger")
-    parser.add_argument("--seconds", type=float, default=0.5, help="of other files' tests for a harmless mutant")
+    parser.add_argument("--seconds", type=float, default=0.5, help="of tests for a harmless mutant")
     parser.add_argument("--tests", nargs="+", default=TESTS, metavar="PATH", help="in place of the usual ones")
     options = parser.parse_args()
     if strangers := [str(path) for path in options.files if path not in SOURCES]:

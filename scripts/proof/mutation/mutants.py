@@ -7,7 +7,6 @@ import hashlib
 import importlib
 import inspect
 import re
-import sys
 import tempfile
 import textwrap
 from collections import Counter
@@ -53,7 +52,7 @@ class Mutant:
         scope = dict(vars(found))
         for name in self.function.split("."):
             found = vars(found)[name]
-        inside = (getattr(found, name) for name in ("fget", "func", "_build") if hasattr(found, name))
+        inside = (getattr(found, name) for name in ("fget", "func") if hasattr(found, name))
         function = inspect.unwrap(next(inside, found))
         in_class = f"class Mutated:\n{textwrap.indent(self.after, ' ')}"  # where `super()` can be compiled
         exec(compile(in_class, f"<mutant of {self.path}>", "exec"), scope)
@@ -71,10 +70,6 @@ def _swap(wrapper: Any, function: Any, parts: dict[str, Any]) -> None:
         setattr(function, name, value)
     if hasattr(wrapper, "cache_clear"):
         wrapper.cache_clear()
-    if "QuerySet" in str(function.__annotations__.get("return")):  # it may be part of any prepared query
-        for module in [module for name, module in sys.modules.items() if name.startswith("recovery.ledger.")]:
-            for query in [one for one in vars(module).values() if type(one).__module__ == "recovery.prepared"]:
-                vars(query).pop("_compiled", None)
 
 
 @cache
@@ -88,8 +83,6 @@ def mutants_of(path: Path) -> Iterator[Mutant]:
     _configure()
     # mutmut passes over decorated functions, and most of the facts are properties.
     source = re.sub(r"(?m)^ *@.*$", "", path.read_text())
-    # A prepared query's lines run only in the first test that needs it.
-    run_once, whole = re.findall(r"(?m)^def (\w+).* -> .*QuerySet", source), range(source.count("\n") + 1)
     tree = ast.parse(source)
     module, mutations, *_ = create_mutations(str(path), source)
     repeats: Counter[str] = Counter()
@@ -102,7 +95,7 @@ def mutants_of(path: Path) -> Iterator[Mutant]:
         around = [node for node in ast.walk(tree) if isinstance(node, ast.stmt) and line in _lines(node)]
         name = ".".join([node.name for node in around if isinstance(node, ast.ClassDef)] + [function.name.value])
         repeats[after] += 1
-        lines = whole if name in run_once else _lines(around[-1])
+        lines = _lines(around[-1])
         yield Mutant(path, name, lines, module.code_for_node(function), after, repeats[after])
 
 

@@ -104,7 +104,7 @@ class Mutating:
         with mutant.applied():
             for test in [test for test in self.tests_for(mutant) if test not in passed]:
                 spent = sum(self.traces.get(one, {}).get("seconds", 0) for one in passed)
-                if spent > self.seconds and mutant.description in self.harmless and not self.guards(test, mutant):
+                if spent > self.seconds and mutant.description in self.harmless:
                     continue
                 seconds = 2 + 3 * self.traces[test]["seconds"]
                 # A first time-out may be a slow import, and no kill.
@@ -122,11 +122,7 @@ class Mutating:
             if any(line in mutant.lines for line in ran):
                 ways[frozenset(ran), test.partition("::")[0]].append(test)
         in_turn = [test for row in itertools.zip_longest(*ways.values()) for test in row if test]
-        return sorted(in_turn, key=lambda test: (-self.kills[mutant.function][test], not self.guards(test, mutant)))
-
-    def guards(self, test: str, mutant: Mutant) -> bool:
-        """A test file can name the source files that it was written for. It is tried on those whatever the time."""
-        return mutant.path.stem in getattr(self.items[test].module, "GUARDS", ())
+        return sorted(in_turn, key=lambda test: -self.kills[mutant.function][test])
 
     def passes(self, test: str, *, seconds: float) -> bool:
         """The limit is on processor time, so that a busy machine kills no mutant."""

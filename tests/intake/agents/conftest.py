@@ -8,12 +8,9 @@ from mcp import Client
 from mcp.server.mcpserver.exceptions import ToolError
 
 from intake.agents import calls, server, tools
+from tests.support.agents import Refused
 
 SUBMITS = ["read", "draft", "submit"]
-
-
-class Refused(Exception):
-    """A tool's result was an error."""
 
 
 class Conversation:

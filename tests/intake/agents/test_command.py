@@ -15,6 +15,8 @@ from mcp.client.streamable_http import streamable_http_client
 from portal.local.system import free_port, port_is_taken
 from tests.support.stack import Process
 
+pytestmark = pytest.mark.slow
+
 STREETDESK = str(Path(sys.executable).with_name("streetdesk"))
 
 

@@ -7,8 +7,8 @@ from django.apps import apps
 
 from intake.assistant.models import Run
 from intake.models import Draft
-from tests.intake.agents.conftest import Refused
-from tests.intake.steps import acts
+from tests.support import acts
+from tests.support.agents import Refused
 
 
 def suggest_for(desk, draft):

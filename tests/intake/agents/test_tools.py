@@ -6,8 +6,8 @@ from intake.drafts import drafts
 from intake.models import Draft
 from recovery.authority.models import Grant, Role, Token
 from recovery.models import Operation
-from tests.intake.agents.conftest import Refused
-from tests.intake.steps import acts
+from tests.support import acts
+from tests.support.agents import Refused
 
 
 @pytest.mark.usefixtures("connect")

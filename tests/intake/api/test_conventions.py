@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from tests.intake.api.problems import problem
+from tests.support.problems import problem
 
 
 @pytest.fixture

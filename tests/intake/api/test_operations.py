@@ -5,8 +5,8 @@ import uuid
 import pytest
 
 from recovery.authority.models import Role
-from tests.intake.api.problems import problem
 from tests.support.desk import fresh
+from tests.support.problems import problem
 
 NOTE = "Checked with the depot."
 

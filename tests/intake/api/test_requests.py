@@ -7,7 +7,7 @@ import pytest
 from intake.models import Category
 from recovery.authority.models import Role
 from recovery.models import Operation
-from tests.intake.api.problems import problem
+from tests.support.problems import problem
 
 
 @pytest.fixture

@@ -140,7 +140,7 @@ def test_a_model_ranks_by_words_when_its_embedder_is_missing_or_replaced(embedde
 def test_importing_the_assistant_loads_no_heavy_library():
     script = """
 import sys
-from intake.assistant import assets, classifier, embedder, hazards, measure, tidy, training
+from intake.assistant.engine import accuracy, assets, classifier, embedder, hazards, punctuation, training
 heavy = {"numpy", "scipy", "sklearn", "onnxruntime", "tokenizers", "huggingface_hub", "rapidfuzz", "django"}
 print(heavy & set(sys.modules))
 """

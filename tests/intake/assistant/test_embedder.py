@@ -39,7 +39,7 @@ def test_any_text_gets_a_unit_vector(embedder):
 @pytest.mark.parametrize("listening", [True, False], ids=["silent", "refusing"])
 def test_an_unreachable_hub_costs_one_wait_and_one_warning(tmp_path, listening):
     script = """
-from intake.assistant.embedder import EmbedderLoader
+from intake.assistant.engine.embedder import EmbedderLoader
 loader = EmbedderLoader()
 print(loader.get(wait=1), loader.get(wait=600))
 """

@@ -9,7 +9,7 @@ from intake.assistant import shared_embedder, trainer
 from intake.assistant.models import Assistant
 from intake.assistant.suggestions import suggest
 from recovery.models import Payload
-from tests.intake.steps import acts
+from tests.support import acts
 from tests.support.stack import eventually
 
 # Local words, which no starter example has.

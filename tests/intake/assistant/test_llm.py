@@ -125,7 +125,7 @@ def test_a_model_that_obeys_instructions_in_the_text_changes_nothing(fake, ask, 
     ("status", "body", "note"),
     [
         (500, '{"error": {"message": "the key sk-1 is wrong"}}', "It answered with HTTP status 500."),
-        (200, "<html>", "The call failed"),
+        (200, "<html>", "not the JSON"),
         (200, "[]", "not the JSON"),
         (200, '{"choices": []}', "not the JSON"),
         (200, completion(None), "not the JSON"),

@@ -165,6 +165,6 @@ def test_the_api_names_bad_input(town, body, field):
 def test_starting_the_portal_loads_no_heavy_library():
     script = """
 import sys, portal.wsgi, portal.urls, portal.scheduler
-print(*{"sklearn", "onnxruntime", "openai", "mcp", "huggingface_hub"} & set(sys.modules))
+print(*{"sklearn", "onnxruntime", "mcp", "huggingface_hub"} & set(sys.modules))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"

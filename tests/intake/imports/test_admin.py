@@ -12,7 +12,7 @@ from intake.imports import jobs, limits
 from intake.imports.assets import Assets
 from intake.imports.models import Import
 from recovery.authority.models import Grant, Organization, Role
-from tests.intake.imports.files import LAMPS, STORED, assets
+from tests.support.files import LAMPS, STORED, assets
 
 ADD = "/admin/imports/import/add/"
 

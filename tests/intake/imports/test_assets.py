@@ -5,7 +5,7 @@ import pytest
 from intake.imports import kinds
 from intake.imports.assets import Assets
 from recovery.authority.models import Organization
-from tests.intake.imports.files import LAMPS, STORED, assets, remarks
+from tests.support.files import LAMPS, STORED, assets, remarks
 
 
 @pytest.mark.parametrize("name", ["id", "Ref", "treeID", "TREEID", "Bin No.", "Column #", "FacilityID", "Asset_Number"])

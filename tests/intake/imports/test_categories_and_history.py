@@ -2,7 +2,7 @@ import pytest
 
 from intake.assistant import trainer
 from intake.imports import history
-from tests.intake.imports.files import remarks
+from tests.support.files import remarks
 
 pytestmark = pytest.mark.usefixtures("no_training")
 

@@ -5,7 +5,7 @@ from django.core.management import CommandError, call_command
 
 from intake.assistant.models import Assistant
 from intake.imports import limits
-from tests.intake.imports.files import LAMPS, STORED, assets
+from tests.support.files import LAMPS, STORED, assets
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from intake.imports import limits
-from tests.intake.imports.files import LAMPS, STORED, assets, remarks, workbook
+from tests.support.files import LAMPS, STORED, assets, remarks, workbook
 
 HEADER, FIRST, SECOND = LAMPS.splitlines(keepends=True)
 SEMICOLONS = """\

@@ -1,7 +1,7 @@
 import pytest
 
 from intake.imports import plausibility
-from tests.intake.imports.files import LAMPS, assets, remarks
+from tests.support.files import LAMPS, assets, remarks
 
 TOWN = "id,lat,lon\n1,53.401,-2.301\n2,53.402,-2.302\n3,53.403,-2.303\n"
 # The Ordnance Survey's worked example at Caister, which is at about 52.65798° N, 1.71605° E by GPS.

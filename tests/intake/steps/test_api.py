@@ -3,7 +3,7 @@
 import pytest
 from django.test import Client
 
-from tests.intake.steps import acts
+from tests.support import acts
 
 CHANGE = {"description": "It has fallen."}
 REASON = {"reason": "It was reported twice."}

@@ -1,8 +1,8 @@
 """A correction's answers read as they did on the form."""
 
 from intake.models import Category
-from tests.intake.steps import acts
-from tests.pages.reading import poll, words
+from tests.support import acts
+from tests.support.pages import poll, words
 
 
 def test_answers_are_shown_by_their_names(desk):

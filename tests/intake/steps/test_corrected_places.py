@@ -2,7 +2,7 @@
 
 from intake.drafts import earlier_reports, validation
 from intake.requests import request_search
-from tests.intake.steps import acts
+from tests.support import acts
 
 
 def likely(desk, **fields):

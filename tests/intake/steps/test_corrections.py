@@ -10,9 +10,9 @@ from recovery import ledger
 from recovery.authority.models import Grant, Role
 from recovery.errors import AlreadyReported, Forbidden, Invalid, KeyReused, NoAmendments, NotAllowedNow
 from recovery.models import Operation
-from tests.intake.steps import acts
-from tests.recovery.providers.services import use_open311
+from tests.support import acts
 from tests.support.desk import FULL_CONTRACT, fresh
+from tests.support.services import use_open311
 
 
 def unknown(desk, *faults, **options):

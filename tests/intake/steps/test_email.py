@@ -1,16 +1,19 @@
 """The caller's confirmation, against a real SMTP server."""
 
 import socket
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 
 from intake.drafts import first_steps
 from intake.models import Caller
 from intake.requests import callers
+from recovery import ledger, providers, queries
 from recovery.errors import Invalid, NotAllowedNow
-from recovery.models import Payload, RawEvidence
-from tests.intake.steps import acts
-from tests.support.desk import FULL_CONTRACT, fresh
+from recovery.models import Payload, Provider, RawEvidence
+from tests.support import acts
+from tests.support.desk import FULL_CONTRACT, Desk, fresh
 
 ADDRESS = "caller@example.org"
 
@@ -111,3 +114,59 @@ def test_forgetting_a_caller_stops_the_email_and_erases_the_address(desk, mailbo
     assert callers.forget(Caller.objects.get()) == []
     desk.run()
     assert (fresh(step).state, fresh(step).body, mailbox.deliveries) == ("cancelled", None, 0)
+
+
+@pytest.fixture
+def silent_mail_server(settings, mailbox):
+    """It takes connections and never greets. Returns the working one's port."""
+    with socket.create_server(("127.0.0.1", 0), backlog=100) as silent:
+        working, settings.EMAIL_PORT = settings.EMAIL_PORT, silent.getsockname()[1]
+        yield working
+
+
+def confirmed_with_emails(desk, count):
+    """Their e-mails are due, and none is claimed."""
+    desk.use_contract(FULL_CONTRACT, call_timeout=1, max_in_flight=count)
+    steps = [email_step(desk) for _ in range(count)]
+    desk.finish(desk.claim())
+    return steps
+
+
+def test_emails_under_way_take_no_place_from_requests(desk, silent_mail_server):
+    confirmed_with_emails(desk, 8)
+    assert [call.action for call in desk.claim()] == ["email"] * 4
+    requests = [desk.submit().pk for _ in range(9)]
+    assert [call.operation_id for call in desk.claim()] == requests[:8]
+
+
+def test_all_providers_share_the_mail_servers_cap(desk, mailbox):
+    parks = Desk("parks", desk.sandbox, desk.time, "parks")
+    confirmed_with_emails(desk, 3)
+    confirmed_with_emails(parks, 3)
+    assert [len(desk.claim()), len(parks.claim())] == [3, 1]
+
+
+def test_a_silent_mail_server_pauses_emails_alone_and_each_goes_once_it_is_back(
+    desk, mailbox, silent_mail_server, settings
+):
+    steps = confirmed_with_emails(desk, 8)
+    with ThreadPoolExecutor() as pool:
+        calls = desk.claim()
+        ledger.record(desk.provider_id, list(zip(calls, pool.map(providers.perform, calls), strict=True)))
+    assert (desk.claim(), queries.providers_with_due_work()) == ([], [])
+    assert (desk.provider.probe_at, queries.stoppages(desk.organization)) == (None, [])
+    assert desk.settled().state == "confirmed"
+
+    settings.EMAIL_PORT = silent_mail_server
+    desk.time.advance(60)
+    [probe] = desk.claim()
+    desk.finish([probe])
+    desk.run()
+    assert ([fresh(step).state for step in steps], len(mailbox.messages)) == (["confirmed"] * 8, 8)
+
+
+def test_an_email_does_not_wait_for_a_paused_provider(desk, mailbox):
+    [step] = confirmed_with_emails(desk, 1)
+    Provider.objects.update(probe_at=desk.time.now() + timedelta(hours=1))
+    desk.work()
+    assert (fresh(step).state, desk.provider.probe_at is None) == ("confirmed", False)

@@ -1,6 +1,6 @@
 from intake.requests import callers
 from intake.steps import flags
-from tests.intake.steps import acts
+from tests.support import acts
 
 
 def test_an_added_callers_hazard_flags_the_earlier_request(desk):

@@ -6,7 +6,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from recovery import providers
-from tests.intake.steps import acts
+from tests.support import acts
 from tests.support.desk import fresh
 
 

@@ -8,15 +8,9 @@ from django.urls import reverse
 from intake.models import Category, Draft
 from recovery.authority.models import Role
 from recovery.models import Payload
-from tests.intake.steps import acts
+from tests.support import acts
 from tests.support.desk import FULL_CONTRACT, fresh
-
-
-def correction_form(client, request):
-    """The address, and what the form posts if nothing is touched."""
-    address = reverse("correct", args=[request.pk])
-    form = client.get(address).context["form"]
-    return address, {field.name: field.value() for field in form if field.value() is not None}
+from tests.support.pages import correction_form
 
 
 def text(response):

@@ -16,7 +16,7 @@ from intake.steps import images, photos
 from intake.steps.models import Photo
 from recovery import ledger
 from recovery.errors import Invalid, NotAllowedNow, Stale
-from tests.intake.steps import acts
+from tests.support import acts
 from tests.support.desk import FULL_CONTRACT, fresh
 
 

@@ -10,7 +10,7 @@ from django.db import connection
 from recovery.authority.models import Role
 from recovery.errors import Refusal
 from recovery.models import Operation
-from tests.intake.steps import acts
+from tests.support import acts
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

@@ -6,7 +6,7 @@ import pytest
 from django.core.management import call_command
 from django.db import transaction
 
-from tests.intake.steps import acts
+from tests.support import acts
 from tests.support.desk import fresh
 
 

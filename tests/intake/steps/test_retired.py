@@ -4,8 +4,8 @@ import pytest
 
 from intake.models import Asset, Category
 from recovery.errors import Invalid
-from tests.intake.steps import acts
-from tests.intake.steps.test_pages import correction_form
+from tests.support import acts
+from tests.support.pages import correction_form
 
 
 @pytest.mark.parametrize("model", [Asset, Category])

@@ -9,8 +9,7 @@ from django.test import Client
 from django.utils import timezone
 
 from recovery.authority.models import Grant, GrantRevision, Role, Token, Unit
-from tests.portal.accounts.conftest import enrol, is_signed_in, sign_in
-from tests.portal.accounts.test_passwords import NEW, ask_for_link, follow_link, lock_out
+from tests.support.accounts import NEW, ask_for_link, enrol, follow_link, is_signed_in, lock_out, sign_in
 
 PEOPLE, GRANTS, TOKENS = "/admin/auth/user/", "/admin/authority/grant/", "/admin/authority/token/"
 

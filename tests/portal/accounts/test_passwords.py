@@ -1,4 +1,3 @@
-import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -10,26 +9,8 @@ from django.test import Client
 
 from portal.accounts import people, sessions
 from recovery.authority import rates
-from tests.portal.accounts.conftest import is_signed_in, sign_in
+from tests.support.accounts import NEW, ask_for_link, follow_link, is_signed_in, lock_out, sign_in
 from tests.support.desk import PASSWORD
-
-NEW = "another long password"
-
-
-def lock_out(user):
-    for _ in range(5):
-        assert "is not right" in sign_in(user, "wrong").text
-
-
-def ask_for_link(mailoutbox, user, **extra):
-    Client().post("/accounts/password/reset/", {"email": user.email}, **extra)
-    return re.search(r"http\S+", mailoutbox[-1].body)[0]
-
-
-def follow_link(link):
-    client = Client()
-    form = client.get(link)
-    return form.status_code == 302 and client.post(form.url, {"password1": NEW, "password2": NEW}).status_code == 302
 
 
 def age(client, key, seconds):

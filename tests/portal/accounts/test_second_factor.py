@@ -2,8 +2,8 @@ import pytest
 from allauth.mfa.models import Authenticator
 
 from portal.accounts import second_factors
-from portal.accounts.housekeeping import tidy_accounts
-from tests.portal.accounts.conftest import code_for, enrol, is_signed_in, sign_in
+from portal.accounts.sessions import tidy_accounts
+from tests.support.accounts import code_for, enrol, is_signed_in, sign_in
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from portal.local.system import free_port
-from tests.portal.accounts.conftest import enrol, is_signed_in, sign_in
+from tests.support.accounts import enrol, is_signed_in, sign_in
 
 START = "/accounts/oidc/sso/login/"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from recovery.authority.models import Token
-from tests.portal.accounts.conftest import sign_in
+from tests.support.accounts import sign_in
 from tests.support.desk import PASSWORD
 
 FORM = {"name": "Call centre", "scopes": ["read"], "days": 30}

@@ -1,4 +1,4 @@
-"""axe, at WCAG 2.2 AA, on our pages, and on our part of admin's. tests/steps has corrections and withdrawals."""
+"""axe, at WCAG 2.2 AA, on our pages, and on our part of admin's. tests/intake/steps has corrections and withdrawals."""
 
 import uuid
 from urllib.parse import urlsplit
@@ -15,10 +15,10 @@ from recovery.ledger import fences
 from recovery.models import UnmatchedReceipt
 from recovery.models.fence import Cause
 from review.audit import runs
-from tests.intake.imports.files import LAMPS
-from tests.intake.steps import acts
-from tests.portal.accounts.conftest import code_for
+from tests.support import acts
+from tests.support.accounts import code_for
 from tests.support.desk import PASSWORD
+from tests.support.files import LAMPS
 
 AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
 PHONE, DESK = 320, 1280

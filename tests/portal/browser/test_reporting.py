@@ -8,7 +8,7 @@ from intake.drafts import drafts
 from intake.models import Category, Draft
 from portal.demo import catalogue
 from recovery.models import Operation
-from tests.intake.steps.acts import picture
+from tests.support.acts import picture
 from tests.support.desk import FULL_CONTRACT, PASSWORD
 from tests.support.stack import PATIENCE
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from playwright.sync_api import expect
 
 from recovery.models import Operation
-from tests.recovery.ledger.test_outages import pass_time
+from tests.support.acts import pass_time
 from tests.support.desk import FULL_CONTRACT, fresh
 
 PROVES_ABSENCE = FULL_CONTRACT | {"absence_proven_after": 1}

@@ -11,9 +11,9 @@ from portal.local import LocalError
 from portal.local.folder import Folder
 from portal.local.programs import program
 from portal.local.system import HOST
-from tests.portal.local.demos import STREETDESK, plain_environment, processes_in, streetdesk
+from tests.support.demos import STREETDESK, plain_environment, processes_in, streetdesk
 
-pytestmark = pytest.mark.xdist_group("commands")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("commands")]
 
 SHOW_FSYNC = "from django.db import connection as db; c = db.cursor(); c.execute('SHOW fsync'); print(*c.fetchone())"
 

@@ -6,9 +6,9 @@ import httpx
 import pytest
 
 from portal.local.system import HOST, free_port, wait_until
-from tests.portal.local.demos import Demo, streetdesk
+from tests.support.demos import Demo, streetdesk
 
-pytestmark = pytest.mark.xdist_group("demo")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("demo")]
 
 CHILDREN = {
     "postgres": "postgres",

@@ -10,8 +10,10 @@ import sys
 import pytest
 import redis
 
-from tests.portal.local.demos import ROOT, STREETDESK, Demo, plain_environment, streetdesk
+from tests.support.demos import ROOT, STREETDESK, Demo, plain_environment, streetdesk
 from tests.support.servers import Valkey, need, throwaway_postgres
+
+pytestmark = pytest.mark.slow
 
 
 def run(*command):

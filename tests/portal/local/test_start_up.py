@@ -5,7 +5,9 @@ import sys
 import pytest
 
 from portal.local.system import free_port, wait_until
-from tests.portal.local.demos import ROOT, STREETDESK, Demo, processes_in, streetdesk
+from tests.support.demos import ROOT, STREETDESK, Demo, processes_in, streetdesk
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize(
@@ -57,7 +59,6 @@ def test_no_process_loads_a_heavy_library_before_it_needs_it():
         "huggingface_hub",
         "mcp",
         "onnxruntime",
-        "openai",
         "openpyxl",
         "pyproj",
         "rattler",

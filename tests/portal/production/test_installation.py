@@ -18,6 +18,8 @@ import pytest
 from portal.local.system import free_port, wait_until
 from tests.support.servers import throwaway_postgres
 
+pytestmark = pytest.mark.slow
+
 HOST = "desk.example.org"
 STREETDESK = [sys.executable, "-c", "from portal.cli import main; main()"]
 

@@ -10,10 +10,11 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from portal import scheduler
 from portal.monitoring import logs, views
+from recovery import tasks
 from recovery.authority.models import Organization
 from recovery.ledger import fences
 from recovery.models.fence import Cause
-from recovery.worker import heartbeats, tasks
+from recovery.worker import heartbeats
 from tests.support.desk import marker
 
 

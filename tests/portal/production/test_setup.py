@@ -6,8 +6,7 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 
 from recovery.authority.models import GrantRevision, Organization, Role
-from tests.portal.accounts.conftest import enrol, is_signed_in, sign_in
-from tests.portal.accounts.test_passwords import NEW, follow_link
+from tests.support.accounts import NEW, enrol, follow_link, is_signed_in, sign_in
 
 FIRST = {"org": "north", "name": "North Council", "admin": "first", "email": "first@example.org"}
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.portal.routes.world import World
+from tests.support.routes.world import World
 
 
 @pytest.fixture

@@ -14,7 +14,9 @@ from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode
 from schemathesis.core.control import SkipTest
 
-from tests.portal.routes import table
+from tests.support.routes import table
+
+pytestmark = pytest.mark.slow
 
 EXAMPLES = int(os.environ.get("STREETDESK_TEST_EXAMPLES", "5"))  # for each route, valid and invalid
 

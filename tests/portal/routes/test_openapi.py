@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.portal.routes.compatibility import PROMISED, breaking_changes, current
+from tests.support.routes.compatibility import PROMISED, breaking_changes, current
 
 
 def test_the_api_still_serves_every_client_of_the_released_document():

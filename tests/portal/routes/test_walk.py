@@ -11,8 +11,10 @@ from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from django.urls import URLResolver, get_resolver
 
 from portal.api import api
-from tests.portal.routes import table
-from tests.portal.routes.world import picture
+from tests.support.routes import table
+from tests.support.routes.world import picture
+
+pytestmark = pytest.mark.slow
 
 PART = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
 WRITE = re.compile(

@@ -12,8 +12,8 @@ from recovery import ledger, queries
 from recovery.audit import comparison
 from recovery.models import Event
 from recovery.providers import reads
-from tests.recovery.providers.services import scripted_server
 from tests.support.desk import FULL_CONTRACT, fresh, marker, sandbox_terms
+from tests.support.services import scripted_server
 
 
 def plant_for(desk, operation):

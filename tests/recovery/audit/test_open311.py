@@ -8,8 +8,8 @@ import pytest
 from intake.catalogue import sync
 from recovery import queries
 from recovery.providers.open311 import paging
-from tests.recovery.providers.services import NOTHING_CREATED, open311_terms, scripted_server, use_open311
 from tests.support.desk import fresh
+from tests.support.services import NOTHING_CREATED, open311_terms, scripted_server, use_open311
 
 
 @pytest.fixture(autouse=True)
@@ -101,7 +101,7 @@ def test_a_reviewers_wrong_number_is_a_mismatch_and_no_duplicate(desk, compare):
     assert compare().found == [("mismatch", (other.request_id, desk.stored(operation)[0].request_id), True)]
 
 
-def listing_of(desk, server, rows, *, size, filters=True):
+def adapter_of(desk, server, rows, *, size, filters=True):
     """As the standard has it: at most 1,000 rows for a period, without a word about the rest."""
 
     def replies(heard):
@@ -122,14 +122,14 @@ def busy_town(desk, count):
 
 def test_a_period_that_fills_the_servers_limit_is_halved(desk, compare):
     with scripted_server() as server:
-        listing_of(desk, server, busy_town(desk, 1500), size=500)
+        adapter_of(desk, server, busy_town(desk, 1500), size=500)
         summary = compare(days=2)
     assert (summary.found, summary.problem) == ([("unmatched", ("1499",), True)], "")
 
 
 def test_a_limit_that_no_filter_gets_round_is_reported(desk, compare):
     with scripted_server() as server:
-        listing_of(desk, server, busy_town(desk, 1500), size=1000, filters=False)
+        adapter_of(desk, server, busy_town(desk, 1500), size=1000, filters=False)
         assert "cuts its list short" in compare(days=1).problem
 
 

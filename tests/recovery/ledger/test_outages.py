@@ -7,6 +7,7 @@ import pytest
 
 from recovery import queries
 from recovery.models import Attempt, Operation, Outage, Provider
+from tests.support.acts import pass_time
 from tests.support.desk import FULL_CONTRACT, fresh
 
 DEFAULTS = {"call_timeout": 10, "max_in_flight": 8, "pause_after": 5}
@@ -22,18 +23,6 @@ def pause(desk, **budget):
     operation = desk.submit("drop_after")
     desk.work()
     return operation
-
-
-def pass_time(desk, until):
-    """Work whenever the sweep would find something due."""
-    while True:
-        desk.work()
-        now, probe_at = desk.time.now(), desk.provider.probe_at
-        later = Operation.objects.filter(next_action_at__gt=now).order_by("next_action_at")
-        moments = [until, *later.values_list("next_action_at", flat=True)[:1]]
-        desk.time.advance_to(min(moments + ([probe_at] if probe_at and probe_at > now else [])))
-        if desk.time.now() >= until:
-            return
 
 
 def test_the_cap_spans_organizations_and_claims(desk, other_desk):

@@ -4,6 +4,7 @@ import pytest
 from django.db import DatabaseError, connection, transaction
 
 from recovery.models import Operation, Payload, RawEvidence
+from recovery.rules.states import State
 from tests.support.desk import fresh
 
 HISTORY = ["recovery_event", "recovery_evidence", "recovery_attempt", "recovery_contract", "authority_grantrevision"]
@@ -62,7 +63,8 @@ def test_an_operation_cannot_move_unseen_or_drop_out_of_sight(desk, change):
 
 def test_a_request_id_confirms_one_operation(desk):
     first, second = desk.settled(), desk.submit()
-    confirm = f"state = 'confirmed', revision = 2, confirmed_by = 'reviewer' WHERE id = '{second.id}'"
+    desk.claim()
+    confirm = f"state = 'confirmed', revision = 3, confirmed_by = 'reviewer' WHERE id = '{second.id}'"
     assert is_refused(f"UPDATE recovery_operation SET request_id = '{first.request_id}', {confirm}")
     assert not is_refused(f"UPDATE recovery_operation SET request_id = 'SR-0', {confirm}")
 
@@ -86,3 +88,42 @@ def test_a_state_cannot_be_assigned(desk):
     with pytest.raises(AttributeError):
         operation.state = "confirmed"
     assert Operation.objects.get().state == "ready"
+
+
+ARROWS = {(move.source, move.target) for move in Operation._meta.get_field("state").get_all_transitions(Operation)}
+
+
+def test_only_the_models_transitions_are_taken(desk):
+    unknown = desk.submit("drop_after")
+    desk.work()
+    dispatched = desk.submit()
+    desk.claim()
+    operations = [unknown, dispatched, desk.submit()]
+    assert [fresh(one).state for one in operations] == ["outcome_unknown", "dispatched", "ready"]
+    check_every_move(operations)
+
+
+def test_a_case_takes_only_the_models_transitions(desk):
+    check_every_move([desk.case()])
+
+
+def check_every_move(operations):
+    for operation in map(fresh, operations):
+        for target in set(State) - {operation.state}:
+            change = f"state = '{target}', revision = revision + 5, confirmed_by = 'reviewer'"
+            refused = is_refused(f"UPDATE recovery_operation SET {change} WHERE id = '{operation.id}'")
+            assert refused == ((operation.state, target) not in ARROWS), (operation.state, target)
+
+
+@pytest.mark.parametrize(
+    ("way", "refused"),
+    [(["dispatched", "confirmed"], False), (["confirmed"], True), (["needs_review", "ready", "confirmed"], True)],
+)
+def test_two_transitions_in_one_save_must_each_have_their_event(desk, way, refused):
+    operation = desk.submit()
+    with transaction.atomic():
+        for revision, state in enumerate(way, 2):
+            operation.events.create(revision=revision, to_state=state, policy_version=1, created_at=desk.time.now())
+        change = "state = 'confirmed', revision = 9, confirmed_by = 'reviewer'"
+        assert is_refused(f"UPDATE recovery_operation SET {change}") == refused
+        transaction.set_rollback(True)

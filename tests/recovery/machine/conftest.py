@@ -2,8 +2,8 @@ import pytest
 from django.db import connection
 
 from recovery.authority.models import Grant, Role
-from tests.recovery.machine.providers import serving
 from tests.support.desk import Desk
+from tests.support.machine.providers import serving
 
 
 @pytest.fixture

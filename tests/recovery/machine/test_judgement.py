@@ -10,8 +10,8 @@ from recovery.ledger import claims, evidence
 from recovery.rules.facts import Facts
 from recovery.rules.outcomes import Effect
 from recovery.rules.states import State
-from tests.recovery.machine.providers import ROWS
-from tests.recovery.machine.world import World
+from tests.support.machine.providers import ROWS
+from tests.support.machine.world import World
 
 
 def replay_without_proof(patch):
@@ -32,7 +32,7 @@ def send_other_bytes(patch):
 
 
 def skip_the_permission(patch):
-    patch.setattr(claims, "_granted", lambda *_: True)
+    patch.setattr(claims, "still_permitted", lambda operations, now: {one.pk for one in operations})
 
 
 def forget_the_lookups(patch):

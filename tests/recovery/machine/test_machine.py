@@ -1,4 +1,4 @@
-"""For a long run: MACHINE_HISTORIES=30 MACHINE_SEED=7 scripts/test tests/machine/test_machine.py -rP"""
+"""For a long run: MACHINE_HISTORIES=30 MACHINE_SEED=7 scripts/test tests/recovery/machine/test_machine.py -rP"""
 
 import os
 from collections import Counter
@@ -7,8 +7,10 @@ import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from tests.recovery.machine.machine import machine_for
-from tests.recovery.machine.providers import ROWS
+from tests.support.machine.machine import machine_for
+from tests.support.machine.providers import ROWS
+
+pytestmark = pytest.mark.slow
 
 LONG = "MACHINE_HISTORIES" in os.environ
 SETTINGS = settings(

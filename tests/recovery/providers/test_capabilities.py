@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 from intake.steps import corrections
-from tests.recovery.providers.services import use_open311
 from tests.support.desk import FULL_CONTRACT, fresh
+from tests.support.services import use_open311
 
 KEYS = {"verified": "The sandbox's own tests", "replay_window": 3600, "lookup": True}
 BOUNDED_LOOKUP = {"verified": "The sandbox's own tests", "lookup": True, "absence_proven_after": 30}

@@ -7,8 +7,8 @@ import pytest
 from recovery import ledger, providers
 from recovery.errors import NotAllowedNow
 from recovery.providers.open311 import writes
-from tests.recovery.providers.services import use_open311
 from tests.support.desk import FULL_CONTRACT, fresh, marker
+from tests.support.services import use_open311
 from tests.support.stack import eventually
 
 

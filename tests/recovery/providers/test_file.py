@@ -21,7 +21,7 @@ def test_the_terms_survive_being_stored():
     [
         ('protocol = "open311"\nformat = "yaml"', "format: Input should be 'json' or 'xml'"),
         ('protocol = "open311"\n' + LISTED.replace("403", "200"), "nothing_created.0.status"),
-        ('protocol = "intake-v1"\n' + LISTED, "only Open311 takes contract.nothing_created"),
+        ('protocol = "intake-v1"\n' + LISTED, "contract.nothing_created: Extra inputs"),
     ],
 )
 def test_a_mistake_is_named(rest, message):

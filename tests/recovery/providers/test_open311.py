@@ -9,8 +9,8 @@ from recovery import ledger, providers
 from recovery.models import RawEvidence
 from recovery.providers.calls import Unavailable
 from recovery.providers.open311 import paging
-from tests.recovery.providers.services import NOTHING_CREATED, use_open311
 from tests.support.desk import FULL_CONTRACT, fresh, marker
+from tests.support.services import NOTHING_CREATED, use_open311
 
 
 def writes(desk):
@@ -228,7 +228,7 @@ def test_two_blackbox_records_conflict_though_neither_has_a_number(desk):
 
 def test_a_requests_status_is_read_and_an_outage_is_not_absence(town):
     number, terms = town.settled().request_id, town.provider.terms
-    read = providers.protocol_of(terms).read_request
+    read = providers.adapter_of(terms).read_request
     town.sandbox.set_status(number, "Closed")
     assert (read(terms, number).status, read(terms, "SR-1")) == ("closed", None)
     town.sandbox.configure(outage="error_before")

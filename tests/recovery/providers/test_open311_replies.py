@@ -11,8 +11,8 @@ from recovery.providers import open311
 from recovery.providers.calls import Call
 from recovery.providers.transport import Reply
 from recovery.rules.states import AttemptKind
-from tests.recovery.providers.services import NOTHING_CREATED, open311_terms
 from tests.support.desk import fresh
+from tests.support.services import NOTHING_CREATED, open311_terms
 
 NUMBERED = "<request><service_request_id>7</service_request_id></request>"
 BOMB = '<!DOCTYPE r [<!ENTITY a "7">]><service_requests>' + NUMBERED.replace("7", "&a;") + "</service_requests>"
@@ -32,7 +32,7 @@ def read(status, body, service_type="", format=None):
         lease_deadline=0,
     )
     body = body.encode() if isinstance(body, str) else body if isinstance(body, bytes) else json.dumps(body).encode()
-    return open311.read_write_reply(call, Reply(status, httpx.Headers({"Retry-After": "9"}), body))
+    return open311.Open311().read_write_reply(call, Reply(status, httpx.Headers({"Retry-After": "9"}), body))
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,8 @@ from starlette.routing import Route
 
 from recovery import audit, ledger
 from recovery.conformance.specimens import MARK
-from tests.recovery.providers.services import scripted_server, write_file
 from tests.support.desk import FULL_CONTRACT, Desk
+from tests.support.services import scripted_server, write_file
 
 REPEAT, CHANGE = "A repeated key makes one request", "A changed payload is refused"
 RACE, SCOPE = "Concurrent deliveries make one request", "A key is scoped to its organization"

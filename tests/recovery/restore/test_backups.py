@@ -12,7 +12,7 @@ from django.db import connection
 from portal.backups import BackupError, postgres
 from recovery.ledger import fence_status
 from recovery.models import Operation
-from tests.recovery.restore.test_drills import back_up_plainly, url_of
+from tests.support.restores import back_up_plainly, url_of
 
 
 @pytest.fixture

@@ -1,8 +1,6 @@
 """Back up, send, restore, start: on real servers, and judged by the provider's own store."""
 
-import os
 import shutil
-import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -11,25 +9,19 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from portal.database import disconnect
 from portal.local.postgres import Postgres, database_url
-from portal.local.programs import program
 from portal.local.system import free_port
 from recovery import queries
+from recovery.database import disconnect
 from recovery.ledger import fence_status
 from recovery.models.fence import Cause, Fence
 from recovery.restore.models import Comparison
-from tests.portal.local.demos import streetdesk
+from tests.support.demos import streetdesk
 from tests.support.desk import fresh, reaches
+from tests.support.restores import back_up_plainly, run, url_of
 from tests.support.stack import eventually
 
-
-def url_of(database=None):
-    return urlsplit(os.environ["DATABASE_URL"])._replace(path=database or connection.settings_dict["NAME"]).geturl()
-
-
-def run(name, *arguments):
-    subprocess.run([program(name), *arguments], check=True)
+pytestmark = pytest.mark.slow
 
 
 def back_up_by_command(file):
@@ -38,10 +30,6 @@ def back_up_by_command(file):
 
 def restore_by_command(file):
     call_command("restore", file, "--yes")
-
-
-def back_up_plainly(file):
-    run("pg_dump", "--format=custom", f"--file={file}", url_of())
 
 
 def restore_plainly(file):

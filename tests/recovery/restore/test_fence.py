@@ -1,10 +1,9 @@
 """What a fence does to the ledger. The drills raise it by real restores; here it is declared."""
 
-import io
 from datetime import timedelta
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.db import DatabaseError, transaction
 from django.db.models import F
 from django.urls import reverse
@@ -18,16 +17,11 @@ from recovery.models import Event, Switches, UnmatchedReceipt
 from recovery.models.fence import Cause, Fence, Home
 from recovery.restore import comparisons, reconciliation
 from recovery.restore.models import Comparison
-from tests.recovery.providers.services import use_open311
 from tests.support.desk import FULL_CONTRACT, fresh
+from tests.support.restores import fence
+from tests.support.services import use_open311
 
 PAGE = "/admin/restore/fence/"
-
-
-def fence(*arguments):
-    output = io.StringIO()
-    call_command("fence", *arguments, stdout=output)
-    return output.getvalue()
 
 
 def forget(desk, key, report):

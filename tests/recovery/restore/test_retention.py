@@ -21,8 +21,8 @@ from portal.retention import periods
 from recovery import ledger
 from recovery.models import Event, Evidence, Operation, RawEvidence, UnmatchedReceipt
 from recovery.restore.models import Erasure
-from tests.recovery.restore.test_fence import fence
 from tests.support.desk import fresh
+from tests.support.restores import fence
 
 DAY = 86400
 CALLER = caller_details.Details("Test Caller", "01632 960123", "caller@example.org", wants_email=True)

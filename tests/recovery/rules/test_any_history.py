@@ -9,7 +9,7 @@ import pytest
 from recovery.rules.decide import Claim, Hold, StopWrites, decide
 from recovery.rules.facts import AttemptFacts
 from recovery.rules.outcomes import Outcome
-from tests.recovery.rules.examples import START, terms, unknown
+from tests.support.facts import START, terms, unknown
 
 REPLIES = {
     "lookup": [Outcome.EMPTY, Outcome.UNKNOWN],

@@ -4,7 +4,7 @@ from recovery.rules.breaker import Breaker
 from recovery.rules.outcomes import Outcome
 from recovery.rules.reasons import Reason
 from recovery.rules.schedule import backoff
-from tests.recovery.rules.examples import START, at
+from tests.support.facts import START, at
 
 LOST, RECEIPT = (Outcome.UNKNOWN, Reason.TIMED_OUT), (Outcome.RECEIPT, Reason.RECEIPT)
 BUSY, FORBIDDEN = (Outcome.NOT_APPLIED, Reason.BUSY), (Outcome.NOT_APPLIED, Reason.FORBIDDEN)

@@ -8,7 +8,7 @@ from recovery.rules.decide import Cancel, Claim, DeclineLookup, Hold, StopWrites
 from recovery.rules.facts import SwitchFacts
 from recovery.rules.reasons import Reason
 from recovery.rules.states import FINAL, AttemptKind
-from tests.recovery.rules.examples import (
+from tests.support.facts import (
     BOUND,
     BOUNDED_LOOKUP,
     DAY,

@@ -5,19 +5,7 @@ import pytest
 from recovery.rules.facts import SwitchFacts
 from recovery.rules.review_options import Decision, Objection, objection
 from recovery.rules.states import ClosedAs
-from tests.recovery.rules.examples import (
-    BOUND,
-    BOUNDED_LOOKUP,
-    LEASE,
-    NOTHING,
-    at,
-    case,
-    facts,
-    lookup,
-    send,
-    terms,
-    unknown,
-)
+from tests.support.facts import BOUND, BOUNDED_LOOKUP, LEASE, NOTHING, at, case, facts, lookup, send, terms, unknown
 
 BOUNDED = terms(BOUNDED_LOOKUP)
 DECISIONS = ["lookup", "confirm", "not_created", "unknowable", "cancel", "acknowledge", "resubmit"]

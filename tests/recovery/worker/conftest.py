@@ -1,7 +1,7 @@
 import pytest
 from django.core.management import call_command
 
-from tests.recovery.worker.site import LiveDesk, Site
+from tests.support.site import LiveDesk, Site
 from tests.support.stack import Stack
 
 

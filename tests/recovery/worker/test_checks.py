@@ -8,8 +8,8 @@ from recovery import clock
 from recovery.authority.models import Grant
 from recovery.models import Operation, Payload
 from sandbox.client import new_secrets
-from tests.recovery.worker.site import CHECKING
 from tests.support.desk import FULL_CONTRACT, fresh, push
+from tests.support.site import CHECKING
 from tests.support.stack import eventually
 
 

@@ -1,7 +1,7 @@
 """The provider's reply is lost, and its lookups help or do not."""
 
-from tests.recovery.worker.site import CHECKING, MAYBE_RECEIVED
 from tests.support.desk import FULL_CONTRACT, fresh, marker
+from tests.support.site import CHECKING, MAYBE_RECEIVED
 from tests.support.stack import eventually
 
 NO_KEYS = {"verified": "Tests", "lookup": True, "absence_proven_after": 0, "clock_skew": 0}

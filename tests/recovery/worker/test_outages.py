@@ -8,8 +8,8 @@ from django.db import connection
 from portal.local.system import HOST, free_port
 from recovery.models import Operation
 from sandbox import client
-from tests.recovery.worker.site import LiveDesk
 from tests.support.desk import FULL_CONTRACT, fresh
+from tests.support.site import LiveDesk
 from tests.support.stack import eventually
 
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from recovery.ledger import wakeups
 from recovery.models import Operation
-from tests.recovery.worker import stops
+from tests.support import stops
 from tests.support.desk import FULL_CONTRACT, fresh, reaches
 from tests.support.stack import eventually
 

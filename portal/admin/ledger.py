@@ -1,0 +1,91 @@
+from functools import partial
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import ForeignKey, QuerySet
+from django.http import HttpRequest
+
+from intake.catalogue import sync
+from recovery.authority.admin_scope import BY_ORGANIZATION, ReadOnlyAdmin, ScopedAdmin, managed_organizations
+from recovery.authority.models import Organization
+from recovery.errors import Refusal
+from recovery.models import Operation, Provider, Route
+
+
+@admin.register(Provider)
+class ProviderAdmin(ReadOnlyAdmin):
+    """Its terms come from its file, by `streetdesk provider add`."""
+
+    organization_field = "organizations"
+    list_display = fields = ("name", "protocol", "address", "contract")
+    list_select_related = ["contract"]
+
+    def protocol(self, provider: Provider) -> str:
+        return provider.terms.protocol
+
+    def address(self, provider: Provider) -> str:
+        return provider.terms.url
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Provider]:
+        return super().get_queryset(request).distinct()
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        """One for each organization, since several can share a provider and each has its own categories."""
+        return {
+            (name := f"sync-{organization.slug}"): (
+                partial(_sync, organization),
+                name,
+                f"Load their services as categories of {organization}".replace("%", "%%"),
+            )
+            for organization in managed_organizations(request).filter(switches__isnull=False).distinct()
+        }
+
+
+def _sync(organization: Organization, _: ProviderAdmin, request: HttpRequest, chosen: QuerySet[Provider]) -> None:
+    for provider in chosen:
+        if not organization.switches.filter(provider=provider).exists():
+            messages.error(request, f"{provider} is not registered for {organization}.")
+            continue
+        try:
+            synced = sync.sync(organization=organization, provider=provider)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+            continue
+        messages.success(request, f"{provider}: {synced}")
+        for warning in [*synced.warnings, *(f"Skipped {why}" for why in synced.skipped)]:
+            messages.warning(request, warning)
+
+
+class RouteForm(forms.ModelForm[Route]):
+    def clean(self) -> None:
+        super().clean()
+        organization, provider, code = map(self.cleaned_data.get, ("organization", "provider", "category"))
+        if organization and provider and not organization.switches.filter(provider=provider).exists():
+            self.add_error("provider", f"{provider} is not registered for {organization}.")
+        if organization and code and not organization.categories.filter(code=code).exists():
+            self.add_error("category", f"{organization} has no category with this code.")
+
+
+@admin.register(Route)
+class RouteAdmin(ScopedAdmin):
+    form = RouteForm
+    list_display = ["organization", "category", "provider"]
+    list_filter = [BY_ORGANIZATION]
+
+    def formfield_for_foreignkey(self, db_field: "ForeignKey[Any, Any]", request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name == "provider":
+            kwargs["queryset"] = Provider.objects.filter(organizations__in=managed_organizations(request)).distinct()
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)
+
+
+@admin.register(Operation)
+class OperationAdmin(ReadOnlyAdmin):
+    """States only. What a request says, and its evidence, need a grant and are read in the portal."""
+
+    list_display = ["reference", "organization", "state", "held_reason", "request_id", "created_at"]
+    fields = ["id", "reference", "organization", "state", "held_reason", "request_id", "asset", "category", "contract"]
+    list_filter = [BY_ORGANIZATION]
+    search_fields = ["=reference", "=request_id"]
+    ordering = ["-created_at"]
+    show_full_result_count = False

@@ -1,3 +1,0 @@
-from tests.intake.steps.conftest import mailbox
-
-__all__ = ["mailbox"]

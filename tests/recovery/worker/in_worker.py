@@ -1,5 +1,0 @@
-"""For Celery's `--include`."""
-
-from tests.recovery.worker import stops
-
-stops.install()

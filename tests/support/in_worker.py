@@ -1,0 +1,5 @@
+"""For Celery's `--include`."""
+
+from tests.support import stops
+
+stops.install()
