@@ -3,11 +3,13 @@ import importlib
 import os
 
 from portal import gunicorn
+from scripts.benchmarks import release
 from scripts.benchmarks.rig import running
 
 # Each benchmark's purpose, its usual size, and what the size counts.
 BENCHMARKS = {
     "throughput": ("from submit to stored receipt, beside DBOS", 1500, "operations in each run"),
+    "release": ("the same, beside release 0.1.0", 1500, "operations in each run"),
     "tuning": ("DBOS's throughput under several settings", 600, "operations in each run"),
     "latency": ("from submit to stored receipt when idle, beside DBOS", 150, "operations for each"),
     "pages": ("pages, claim and sweep at two sizes of ledger", 1_000_000, "operations in the larger"),
@@ -25,6 +27,9 @@ def main() -> None:
         command.add_argument("--size", type=_size, default=size, metavar="N", help=f"{unit}; default: {size}")
     options = parser.parse_args()
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f} at the start", flush=True)
+    if options.name == "release":
+        release.run(options.size)
+        return
     with running() as rig:  # Django is set up only now, so the benchmark cannot be imported sooner
         benchmark = importlib.import_module(f"scripts.benchmarks.{options.name}")
         gunicorn.post_worker_init(None)  # this process stands for the web server's
