@@ -14,10 +14,10 @@ from intake.imports.jobs import discard_old_uploads, start_imports
 from intake.steps.returned_drafts import hand_back_due
 from portal.accounts.sessions import tidy_accounts
 from portal.retention.periods import apply_retention
-from recovery import queries, repairs
+from recovery import number_checks, queries, repairs
 from recovery.ledger import wakeups
 from recovery.restore import comparisons
-from recovery.worker import heartbeats
+from recovery.worker import heartbeats, probes
 from review import alerts
 from review.audit import runs as audits
 
@@ -41,10 +41,12 @@ def trim_wake_ups() -> None:
 # Each job, and the seconds between its runs.
 JOBS: dict[Callable[[], object], float] = {
     sweep: 0.4,
+    probes.probe_due: 1,
     start_imports: 1,
     comparisons.watch: 2,
     hand_back_due: 2,
     audits.run_due: 2,
+    number_checks.check_due: 2,
     jobs.keep_learning: 10,
     alerts.send_due: 20,
     repairs.read_due: 60,

@@ -8,6 +8,7 @@ from django.db.models.functions import Coalesce
 
 from recovery.authority.models import Organization
 from recovery.models import Operation
+from recovery.rules.reasons import Reason
 from recovery.rules.states import UNSETTLED, Action, ClosedAs, State
 
 _EXISTS = Q(state=State.CONFIRMED) | Q(receipt_arrived=True)
@@ -15,14 +16,13 @@ _MAY_EXIST = Q(state__in=UNSETTLED) | Q(closed_as=ClosedAs.UNKNOWABLE)
 
 
 def reported(organization: Organization, now: datetime) -> QuerySet[Operation]:
-    """A request that was withdrawn, or that the provider has closed, no longer counts."""
+    """A request that was withdrawn, or that the provider has closed or does not have, no longer counts."""
     recently = now - timedelta(days=settings.ALREADY_REPORTED_DAYS)
     standing = Q(Q(repair=None) | Q(repair__is_closed=False), withdrawn_at=None, settled_at__gte=recently)
     return Operation.objects.filter(
-        _MAY_EXIST
-        | ~Q(held_reason="")
-        | ((_EXISTS | Q(conflict_arrived=True)) & standing)
-        | Q(phoned_at__gte=recently),
+        Q(_MAY_EXIST | ~Q(held_reason="") | ((_EXISTS | Q(conflict_arrived=True)) & standing), missing_as="")
+        | Q(phoned_at__gte=recently)
+        | Q(phoning_at__gte=recently),
         organization=organization,
         action=Action.CREATE,
     ).order_by("-created_at")
@@ -37,7 +37,10 @@ def earlier_reports(organization: Organization, *, asset: str, category: str, no
         parent=OuterRef("request"), action=Action.AMEND, state=State.CONFIRMED, created_at__gt=OuterRef("created_at")
     )
     present = (
-        here.filter(Q(action=Action.CREATE) | Q(_MAY_EXIST | _EXISTS, action=Action.AMEND))
+        here.filter(
+            Q(action=Action.CREATE)
+            | Q(_MAY_EXIST | _EXISTS | Q(failed_check=Reason.REQUEST_PHONED), action=Action.AMEND)
+        )
         .annotate(request=Coalesce("parent_id", "id", output_field=Operation._meta.pk))
         .exclude(Exists(later_correction))
     )

@@ -13,8 +13,9 @@ from django.shortcuts import get_object_or_404
 from recovery import clock, database
 from recovery.authority.access import Access, covered_by
 from recovery.authority.models import Organization, Role, Scope
-from recovery.models import MailServer, Operation, Provider, Server, Switches, UnmatchedReceipt
-from recovery.rules.states import Action
+from recovery.models import Evidence, MailServer, Operation, Provider, Server, Switches, UnmatchedReceipt
+from recovery.models.history import PLAIN_NUMBER
+from recovery.rules import numbers
 
 MOST_FOUND = 200
 
@@ -22,7 +23,7 @@ MOST_FOUND = 200
 def operations(access: Access) -> QuerySet[Operation]:
     """Staff see their units' operations and their own. Reviewers see those that their grants cover."""
     access.require_member(Scope.READ)
-    everything = Operation.objects.filter(organization=access.organization).order_by("-created_at", "-pk")
+    everything = _within_token(access)
     staff, reviewing = access.grants_as(Role.STAFF), access.grants_as(Role.REVIEWER)
     if any(grant.all_units for grant in staff) or any(grant.covers_everything for grant in reviewing):
         return everything
@@ -34,8 +35,16 @@ def operations(access: Access) -> QuerySet[Operation]:
 
 def reviewable(access: Access) -> QuerySet[Operation]:
     access.require(Role.REVIEWER, Scope.REVIEW)
-    covered = covered_by(access.grants_as(Role.REVIEWER))
-    return Operation.objects.filter(covered, organization=access.organization).order_by("-created_at", "-pk")
+    return _within_token(access).filter(covered_by(access.grants_as(Role.REVIEWER)))
+
+
+def _within_token(access: Access) -> QuerySet[Operation]:
+    found = Operation.objects.filter(organization=access.organization).order_by("-created_at", "-pk")
+    if access.token and access.token.units:
+        found = found.filter(unit__code__in=access.token.units)
+    if access.token and access.token.categories:
+        found = found.filter(category__in=access.token.categories)
+    return found
 
 
 def operation(access: Access, operation_id: uuid.UUID, **more: object) -> Operation:
@@ -52,18 +61,28 @@ def cases(access: Access) -> QuerySet[Operation]:
     return reviewable(access).exclude(held_reason="")
 
 
-def unmatched_receipts(access: Access) -> QuerySet[UnmatchedReceipt]:
+def unmatched_receipts(access: Access, *, acknowledged_too: bool = False) -> QuerySet[UnmatchedReceipt]:
+    """They have no unit or category, so a token that is narrowed to some sees none."""
     access.require(Role.REVIEWER, Scope.REVIEW)
-    return unmatched_receipts_of(access.organization)
+    if access.narrowing:
+        return UnmatchedReceipt.objects.none()
+    return unmatched_receipts_of(access.organization, acknowledged_too=acknowledged_too)
 
 
-def unmatched_receipts_of(organization: Organization) -> QuerySet[UnmatchedReceipt]:
-    ours = Q(organization=organization) | Q(organization=None, provider__in=organization.providers.all())
-    return UnmatchedReceipt.objects.filter(ours, acknowledged_at=None)
+def unmatched_receipts_of(organization: Organization, *, acknowledged_too: bool = False) -> QuerySet[UnmatchedReceipt]:
+    shared = Switches.objects.exclude(organization=organization).values("provider")
+    ours_alone = Q(organization=None, provider__in=organization.providers.exclude(pk__in=shared))
+    found = UnmatchedReceipt.objects.filter(Q(organization=organization) | ours_alone)
+    return found if acknowledged_too else found.filter(acknowledged_at=None)
 
 
 def unresolved(operations: QuerySet[Operation]) -> QuerySet[Operation]:
     return operations.filter(Q(settled_at=None) | ~Q(held_reason=""))
+
+
+def with_links(operations: QuerySet[Any]) -> QuerySet[Any]:
+    """For a list of statuses, each of which speaks for the requests linked to it."""
+    return operations.prefetch_related("original", "successors", "phoning_by")
 
 
 def as_reference(text: str) -> str:
@@ -73,12 +92,12 @@ def as_reference(text: str) -> str:
 
 
 def named_by(organization: Organization, text: str) -> list[uuid.UUID]:
-    """The operations with this reference, id, request number or asset. One query each, so that each uses its index."""
+    """The operations with this reference, id or asset, or that ever had this number. Each query has its index."""
     ours, spellings = Operation.objects.filter(organization=organization), {text, text.upper()}
-    numbered = ours.filter(provider__in=organization.providers.all(), action=Action.CREATE).exclude(request_id="")
+    numbered = Evidence.objects.exclude(request_id="").alias(plain=PLAIN_NUMBER).filter(plain=numbers.plain(text))
     searches = [
         ours.filter(reference=as_reference(text)),
-        numbered.filter(request_id__in=spellings),
+        ours.filter(pk__in=list(numbered.order_by().values_list("operation", flat=True)[:MOST_FOUND])),
         ours.filter(asset__in=spellings),
     ]
     with suppress(ValueError):
@@ -125,5 +144,7 @@ class Stoppage(NamedTuple):
 
 def stoppages(organization: Organization) -> list[Stoppage]:
     """The organization's providers that are taking no first sends now."""
-    stopped = organization.switches.filter(Q(sending=False) | Q(provider__probe_at__isnull=False))
+    stopped = organization.switches.filter(
+        Q(sending=False) | Q(provider__probe_at__isnull=False, provider__failing_since__isnull=False)
+    )
     return [Stoppage(name, not sending) for name, sending in stopped.values_list("provider__name", "sending")]

@@ -22,7 +22,17 @@ MOVED = "The service's address has changed since this was sent, so the number ma
 
 
 def is_readable(operation: Operation) -> bool:
-    return operation.action == Action.CREATE and operation.state == State.CONFIRMED and bool(operation.request_id)
+    is_numbered = operation.state == State.CONFIRMED and bool(operation.request_id) and not operation.missing_as
+    return operation.action == Action.CREATE and is_numbered
+
+
+def is_ours(found: ProviderRequest, operation: Operation) -> bool | None:
+    """By the operation's id or our mark. None where the record has neither."""
+    if found.operation_id:
+        return found.operation_id.lower() == str(operation.id)
+    if found.mark:
+        return (found.mark[0].lower(), found.mark[1]) == (operation.organization.slug.lower(), operation.reference)
+    return None
 
 
 def present(operation: Operation, request_id: str) -> ProviderRequest:
@@ -38,9 +48,9 @@ def present(operation: Operation, request_id: str) -> ProviderRequest:
         raise Unavailable(NOT_SHOWN)
     if found.request_id != request_id:
         raise Unavailable("The service answered about another request.")
-    if found.is_anothers(operation.id):
+    if (ours := is_ours(found, operation)) is False:
         raise Unavailable(ANOTHERS)
-    if not found.operation_id and steps.has_moved(operation.terms, terms):
+    if not ours and steps.has_moved(operation.terms, terms):
         raise Unavailable(MOVED)
     return found
 
@@ -77,10 +87,10 @@ def read_due() -> None:
         state=State.CONFIRMED,
         withdrawn_at=None,
         settled_at__range=(now - timedelta(days=settings.ALREADY_REPORTED_DAYS), now - repairs.FIRST_READ),
-        provider__probe_at=None,
+        missing_as="",
         provider__switches__organization=F("organization"),
         provider__switches__lookups=True,
-    ).exclude(request_id="")
+    ).exclude(Q(request_id="") | Q(provider__probe_at__isnull=False, provider__failing_since__isnull=False))
     due, left = due.order_by(F("repair__asked_at").asc(nulls_first=True), "settled_at"), READS_PER_RUN
     while left and (batch := list(due[:left])):
         for operation in batch:

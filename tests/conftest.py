@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from django.db.backends.postgresql.operations import DatabaseOperations
 
-from recovery import clock
+from recovery import audit, clock
 from recovery.ledger import unit_of_work
 from sandbox import client
 from tests.support.desk import Desk
@@ -136,6 +136,20 @@ def clerk(desk):
 @pytest.fixture
 def reviewer(desk):
     return desk.browser(desk.reviewer)
+
+
+@pytest.fixture
+def compare(desk):
+    """Audits the desk's provider. The summary gets the findings as `found`: kind, request ids, and whether new."""
+
+    def run(days=30, of=desk):
+        found = []
+        since = of.time.now() - timedelta(days=days)
+        summary = audit.compare(organization=of.organization, provider=of.provider, since=since, found=found.append)
+        summary.found = sorted((finding.kind.value, finding.request_ids, finding.is_new) for finding in found)
+        return summary
+
+    return run
 
 
 @pytest.fixture

@@ -16,9 +16,14 @@ def all_providers() -> Iterator[Finding]:
         subject = f"provider {provider.name}"
         missing = list(_secrets(subject, provider.terms))
         yield from missing or _read_access(subject, provider.terms)
-        if provider.probe_at:
+        if provider.breaker.in_outage:
             advice = "It resumes by itself after one send succeeds. Check the service and the write token."
             yield warning(subject, "Sending is paused, because writes have failed.", advice)
+        nobodys = provider.unmatched_receipts.filter(organization=None, acknowledged_at=None)
+        if provider.switches.count() > 1 and (count := nobodys.count()):
+            yield warning(
+                subject, f"Receipts that belong to no organization: {count}.", "A superuser finds them in admin."
+            )
         for use in provider.switches.select_related("organization"):
             if off := [name for name in Switches.NAMES if not getattr(use, name)]:
                 text = f"Switched off for {use.organization.slug}: {', '.join(off)}."

@@ -69,7 +69,7 @@ def _providers(uses: list[Switches], now: datetime) -> Iterator[Metric]:
         due, params = queries.due(provider, provider, [use for use in uses if use.provider_id == provider.pk], now)
         oldest = database.rows(f"SELECT min(next_action_at) FROM recovery_operation WHERE {due}", params)[0][0] or now
         waiting = UnmatchedReceipt.objects.filter(provider=provider, acknowledged_at=None)
-        breaker.add_metric([provider.name], provider.probe_at is not None)
+        breaker.add_metric([provider.name], provider.breaker.in_outage)
         lag.add_metric([provider.name], (now - oldest).total_seconds())
         unmatched.add_metric([provider.name], waiting.count())
     switch = _gauge("switch_on", "0 while a switch is off.", "organization", "provider", "switch")

@@ -121,20 +121,26 @@ class _Audit:
         result = result_of(records, ours, number_expected=number_expected(operation.content))
         if _agrees(operation, result):
             return  # the usual case takes no lock
-        result = credentials.scrub(result, self.terms)
+        result, was_missing = credentials.scrub(result, self.terms), bool(operation.missing_as)
         operation, result, is_new = discrepancies.take_records(operation=operation, result=result, ours=ours)
         listed = [record.request_id for record in records]
         known = dict.fromkeys(filter(None, [operation.request_id, *listed]))
         numbers = tuple(number for number in known if number not in operation.withdrawn_ids)
         if not numbers and None not in listed:
             return  # every one was withdrawn, so it is dealt with
-        if len(records) == 1 and operation.receipt_ids == listed and len(numbers) > 1:
+        if operation.number_wrong and len(records) == 1 and result.outcome == Outcome.RECEIPT:
+            kind, numbers = Kind.WRONG_NUMBER, (operation.wrong_id, *numbers)
+        elif len(records) == 1 and operation.receipt_ids == listed and len(numbers) > 1:
             kind = Kind.MISMATCH  # one request, which a reviewer confirmed under another number
         elif len(numbers) > 1 or (len(records) > 1 and None in listed):
             kind = Kind.DUPLICATE
         elif result.outcome == Outcome.CONFLICT:
             kind = Kind.MISMATCH
-        elif discrepancies.said_to_be_absent(operation) or (operation.is_unsettled and not _ever_written(operation)):
+        elif (
+            was_missing
+            or discrepancies.said_to_be_absent(operation)
+            or (operation.is_unsettled and not _ever_written(operation))
+        ):
             kind = Kind.CONTRADICTED
         else:
             return  # a receipt for one that may have landed is an answer, and no discrepancy
@@ -152,16 +158,17 @@ class _Audit:
             yield Finding(Kind.UNMATCHED, self.provider.name, record.subject, numbers, None, is_new)
 
     def unlisted(self) -> Iterator[Finding]:
+        typed = []
         for operation in self.confirmed():
-            is_withdrawn = operation.request_id in operation.withdrawn_ids
-            if is_withdrawn or self.spool.has(subjects=(str(operation.pk), operation.reference)):
+            number = operation.request_id
+            if number in operation.withdrawn_ids or self.spool.has(subjects=(str(operation.pk), operation.reference)):
                 continue
-            if self.spool.has_number(operation.request_id):
+            if number and self.spool.has_number(number):
                 self.summary.records += 1
                 self.note(NUMBERS_ONLY)
                 continue
             try:  # a list can shift while it is read, so a case is opened only after asking again
-                if self.adapter.still_has(self.terms, str(operation.pk), operation.request_id):
+                if number and self.adapter.still_has(self.terms, str(operation.pk), number):
                     self.note(NOT_LISTED)
                     continue
             except Unavailable as error:
@@ -169,9 +176,17 @@ class _Audit:
                 return
             finally:
                 self.progress()
-            is_new = discrepancies.hold_as_missing(operation=operation)
-            numbers = (operation.request_id,)
-            yield Finding(Kind.MISSING, self.provider.name, operation.reference, numbers, operation, is_new)
+            if operation.receipt_arrived:
+                yield self.missing(operation, proven=True)
+            else:
+                typed.append(operation)
+        for operation in typed:  # a list that hides our reference could have it under its real number
+            yield self.missing(operation, proven=not {NUMBERS_ONLY, NOT_LISTED} & set(self.summary.notes))
+
+    def missing(self, operation: Operation, *, proven: bool) -> Finding:
+        is_new = discrepancies.hold_as_missing(operation=operation, proven=proven)
+        kind, numbers = Kind.MISSING if proven else Kind.WRONG_NUMBER, (operation.request_id or operation.wrong_id,)
+        return Finding(kind, self.provider.name, operation.reference, numbers, operation, is_new)
 
     def of_period(self) -> QuerySet[Operation]:
         return self.organization.operations.filter(provider=self.provider, created_at__gte=self.since)
@@ -184,7 +199,7 @@ class _Audit:
             state=State.CONFIRMED,
             settled_at__lte=self.started_at - self.terms.listing_delay,
         )
-        operations = operations.exclude(request_id="").order_by("pk")
+        operations = operations.exclude(request_id="", wrong_id="").order_by("pk")
         chunk = list(operations[:CHUNK])
         while chunk:
             yield from chunk
@@ -192,7 +207,9 @@ class _Audit:
 
 
 def _agrees(operation: Operation, result: Result) -> bool:
-    if operation.state != State.CONFIRMED or not operation.receipt_arrived or len(result.receipts) != 1:
+    if operation.state != State.CONFIRMED or operation.missing_as:
+        return False
+    if not operation.receipt_arrived or len(result.receipts) != 1:
         return False
     [receipt] = result.receipts
     return (receipt.request_id or "") == operation.request_id and operation.is_named_by(receipt)

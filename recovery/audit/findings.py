@@ -9,6 +9,7 @@ class Kind(Explained):
     UNMATCHED = "unmatched", "The service has a request from Streetdesk that the ledger does not know."
     MISSING = "missing", "It is confirmed, but the service's records do not have it."
     CONTRADICTED = "contradicted", "The service has it, though the ledger did not show it as created."
+    WRONG_NUMBER = "wrong_number", "The number that a reviewer typed is wrong."
     MISMATCH = "mismatch", "The service's record does not match what was approved."
 
 

@@ -87,6 +87,12 @@ class Access:
         """The name of the agent's token. Empty for a person or a plain program."""
         return self.token.name if self.token and self.token.for_agent else ""
 
+    @property
+    def narrowing(self) -> dict[str, list[str]]:
+        """The units, and the categories, that its token is narrowed to, where it is."""
+        limits = {"unit": self.token.units, "category": self.token.categories} if self.token else {}
+        return {name: allowed for name, allowed in limits.items() if allowed}
+
     def require_scope(self, scope: Scope) -> None:
         if self.token and scope not in self.token.scopes:
             raise Forbidden(f"This token lacks the scope “{scope}”.")

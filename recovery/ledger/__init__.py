@@ -1,7 +1,7 @@
 """The ledger: the only code that changes an operation."""
 
 from recovery.ledger.acceptance import Intent, accept, accepted_before
-from recovery.ledger.cancellations import cancel, record_phone_report, stop_for_phoning
+from recovery.ledger.cancellations import cancel, give_up_phoning, record_phone_report, stop_for_phoning
 from recovery.ledger.cases import assign, snooze
 from recovery.ledger.claims import claim, record, record_and_claim
 from recovery.ledger.corrections import Correction, correct
@@ -31,6 +31,7 @@ __all__ = [
     "claim",
     "correct",
     "drop_withdrawal",
+    "give_up_phoning",
     "propose_withdrawal",
     "record",
     "record_and_claim",

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 # In SQL, because Django takes longer to write these than PostgreSQL does to run them (docs/speed.md).
 _ORGANIZATIONS = """
-    SELECT organization.*, to_json(switches) AS switched, clock_timestamp() AS read_at,
+    SELECT organization.*, to_json(switches) AS switched, clock_timestamp() AS reading,
            (SELECT to_json(contract) FROM recovery_contract contract WHERE id = %s) AS contract
     FROM recovery_switches switches JOIN authority_organization organization ON organization.id = organization_id
     WHERE provider_id = %s
@@ -55,7 +55,8 @@ class Entry:
 
     @property
     def facts(self) -> Facts:
-        return facts_of(self.operation, self.attempts, self.batch.switches[self.operation.organization_id])
+        switches, reads_down = self.batch.switches[self.operation.organization_id], bool(self.batch.provider.read_at)
+        return facts_of(self.operation, self.attempts, switches, reads_down=reads_down)
 
     @property
     def server(self) -> Server:
@@ -152,17 +153,21 @@ class Entry:
 
     def schedule(self) -> None:
         """Note when a worker should look again. It makes the checks then, and decides afresh."""
+        operation, now = self.operation, self.batch.now
         try:
-            move = decide(self.facts, self.batch.now)
+            move, operation.absence_proven = decide(facts := self.facts, now), facts.absence_proven
         except Exception:
             self.give_up()
             move = Wait(self.running.lease_ends_at if self.running else None)
-        self.operation.next_action_at = move.until if isinstance(move, Wait) else self.batch.now
+        due = move.until if isinstance(move, Wait) else now
+        if due and due <= now and operation.next_action_at:
+            due = min(due, operation.next_action_at)  # it keeps its place in the line
+        operation.next_action_at = due
 
     def give_up(self) -> None:
         """A row that breaks our code goes to a person, so that it neither loops nor blocks the others."""
         log.exception("The rules failed on operation %s", self.operation.id)
-        self.operation.lookup_requested_by = None
+        self.operation.lookup_requested_by, self.operation.lookup_owed = None, False
         if not self.operation.held_reason:
             self.hold(Reason.FAULT)
 
@@ -172,7 +177,7 @@ class Batch:
         """The provider must be locked."""
         self.started = time.monotonic()  # read before `now`, so that a lease measured from it ends early, never late
         using: list[Any] = list(Organization.objects.raw(_ORGANIZATIONS, [provider.contract_id, provider.pk]))
-        self.provider, self.now = provider, clock.now(using[0].read_at)
+        self.provider, self.now = provider, clock.now(using[0].reading)
         self.contract = provider.contract = Contract(**using[0].contract)
         self.switches = {one.pk: Switches(**one.switched, organization=one) for one in using}
         self.entries: dict[uuid.UUID, Entry] = {}
@@ -194,7 +199,7 @@ class Batch:
     def enter_due(self, server: Server, most: int) -> list[Entry]:
         """Recovery goes first: its window is running, and a backlog of first sends can wait."""
         due, params = queries.due(self.provider, server, self.switches.values(), self.now)
-        order = f"ORDER BY state = 'ready', next_action_at LIMIT {most}"
+        order = f"ORDER BY state = 'ready', next_action_at, created_at LIMIT {most}"
         return self._enter(f"{due} {order} FOR NO KEY UPDATE SKIP LOCKED", params)
 
     def _enter(self, which: str, params: dict[str, Any]) -> list[Entry]:
@@ -214,23 +219,27 @@ class Batch:
     def add(self, row: models.Model) -> None:
         self.added.append(row)
 
+    @property
+    def is_readable(self) -> bool:
+        can = self.provider.terms.can
+        return can.probe and can.lookup and any(one.lookups for one in self.switches.values())
+
     def end(self, attempt: Attempt) -> None:
         """Save an attempt's outcome, and tell the breaker."""
         self.ended.append(attempt)
-        server, outcome = self.entries[attempt.operation_id].server, Outcome(attempt.outcome)
+        server, reason = self.entries[attempt.operation_id].server, Reason(attempt.reason)
         if was_probe := attempt.id == server.probe_attempt_id:
             self.set_probe(server, None)
-        if server is not self.provider and attempt.reason == Reason.UNREACHABLE:
-            outcome = Outcome.UNKNOWN  # a mail server that never greets takes a whole time-out to find so
         if attempt.facts.is_write:
             breaker = server.breaker.after_write(
-                outcome,
-                Reason(attempt.reason),
+                Outcome(attempt.outcome),
+                reason,
                 was_probe=was_probe,
                 pause_after=server.budget.pause_after,
                 now=self.now,
+                readable=server is self.provider and self.is_readable,
             )
-            self.set_breaker(server, breaker, Reason(attempt.reason))
+            self.set_breaker(server, breaker, reason)
 
     def set_probe(self, server: Server, attempt: Attempt | None) -> None:
         server.probe_attempt_id = attempt.id if attempt else None
@@ -239,11 +248,19 @@ class Batch:
     def set_breaker(self, server: Server, breaker: Breaker, reason: Reason) -> None:
         if breaker == server.breaker:
             return
-        if server is self.provider and breaker.probe_at and not server.probe_at:
+        if server is self.provider and breaker.in_outage and not server.breaker.in_outage:
             self.provider.outages.create(reason=reason, started_at=breaker.failing_since or self.now)
-        elif server is self.provider and server.probe_at and not breaker.probe_at:
-            self.provider.outages.filter(ended_at=None).update(ended_at=self.now)
+        elif server is self.provider and server.breaker.in_outage and not breaker.in_outage:
+            self._end_outage()
         changes = asdict(breaker) | {"probe_attempt_id": server.probe_attempt_id if breaker.probe_at else None}
         for name, value in changes.items():
             setattr(server, name, value)
         server.save(update_fields=changes)
+
+    def _end_outage(self) -> None:
+        """Each case that it made, or will make, is owed a lookup, so that its reviewer finds the receipt there."""
+        self.provider.outages.filter(ended_at=None).update(ended_at=self.now)
+        open_ones = self.provider.operations.filter(organization__in=self.switches, settled_at=None)
+        lost = open_ones.filter(attempts__outcome=Outcome.UNKNOWN, attempts__ended_at__gte=self.provider.failing_since)
+        for entry in self.enter(set(lost.exclude(action=Action.EMAIL).values_list("pk", flat=True))):
+            entry.operation.lookup_owed = True

@@ -10,6 +10,7 @@ from recovery.ledger.unit_of_work import locked_entry
 from recovery.models import Operation
 from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, State
+from recovery.rules.wording import Dispatch, dispatch_of
 
 
 def cancel(*, access: Access, operation: Operation) -> Operation:
@@ -20,11 +21,30 @@ def cancel(*, access: Access, operation: Operation) -> Operation:
 
 
 def stop_for_phoning(*, access: Access, operation: Operation) -> Operation:
-    """Comes before the call. From here on nothing sends it: no first send, no replay and no resubmission."""
+    """Comes before the call. From here on nothing sends it, and it counts as reported."""
     _require_say(access, operation)
     with locked_entry(operation) as entry:
+        operation = entry.operation
+        if operation.phoning_by not in (None, access.user):
+            raise NotAllowedNow(f"{operation.phoning_by} is phoning it through already. Do not report it again.")
         _stop_for_phoning(entry, access)
-    return entry.operation
+        if not operation.by_phone:
+            operation.phoning_by, operation.phoning_at = access.user, entry.batch.now
+            entry.apply(Reason.PHONING, actor=access.user)
+    return operation
+
+
+def give_up_phoning(*, access: Access, operation: Operation) -> Operation:
+    """It stays stopped, and no longer counts as reported by phone."""
+    _require_say(access, operation)
+    with locked_entry(operation) as entry:
+        operation = entry.operation
+        if operation.phoned_at:
+            raise NotAllowedNow("The call has been recorded already.")
+        if operation.phoning_at:
+            operation.phoning_by = operation.phoning_at = None
+            entry.apply(Reason.NOT_PHONED, actor=access.user)
+    return operation
 
 
 def record_phone_report(*, access: Access, operation: Operation, note: str) -> Operation:
@@ -32,17 +52,20 @@ def record_phone_report(*, access: Access, operation: Operation, note: str) -> O
     note = required_note(note)
     with locked_entry(operation) as entry:
         _stop_for_phoning(entry, access)
-        if not entry.operation.phoned_at:
-            entry.operation.phoned_at = entry.batch.now
+        operation = entry.operation
+        if not operation.phoned_at:
+            operation.phoned_at, operation.phoning_by, operation.phoning_at = entry.batch.now, None, None
             entry.apply(Reason.PHONED, actor=access.user, note=note)
-    return entry.operation
+        elif operation.phone_note != note:
+            raise NotAllowedNow("A call about this request has been recorded already.")
+    return operation
 
 
 def _stop_for_phoning(entry: Entry, access: Access) -> None:
     operation = entry.operation
     if operation.action != Action.CREATE:
         raise NotAllowedNow("Only a request can be reported by phone, and this is one of a request's steps.")
-    if operation.state == State.CONFIRMED or operation.receipt_arrived or operation.provider_token:
+    if dispatch_of(operation) == Dispatch.RECEIVED:
         raise NotAllowedNow("The service has this request already. Do not report it by phone.")
     if original := operation.surfaced_original:
         raise NotAllowedNow(f"The service turned out to have {original.reference}. Do not report it by phone.")

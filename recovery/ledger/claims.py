@@ -15,7 +15,7 @@ from recovery.providers.calls import Call
 from recovery.rules.decide import Cancel, Claim, DeclineLookup, Hold, StopWrites, Wait, decide
 from recovery.rules.outcomes import Result
 from recovery.rules.reasons import Reason
-from recovery.rules.states import Action, AttemptKind
+from recovery.rules.states import Action, AttemptKind, State
 
 BATCH_SIZE = 64
 # Calls in flight to this provider, e-mails in flight, and whether one of this provider's e-mails is due.
@@ -113,12 +113,14 @@ def _advance(entry: Entry, *, permitted: bool) -> Call | None:
 
 def _lease(entry: Entry, kind: AttemptKind) -> Call:
     operation, batch, terms = entry.operation, entry.batch, entry.operation.terms
+    is_extra = kind == AttemptKind.LOOKUP and operation.state != State.OUTCOME_UNKNOWN
     attempt = Attempt(
         operation=operation,
         provider=batch.provider,
         number=len(entry.attempts) + 1,
         kind=kind,
         requested_by_id=operation.lookup_requested_by_id,
+        unasked=is_extra and not operation.lookup_requested_by_id,
         claimed_at=batch.now,
         lease_ends_at=batch.now + terms.lease,
     )
@@ -132,8 +134,8 @@ def _lease(entry: Entry, kind: AttemptKind) -> Call:
         case AttemptKind.REPLAY:
             entry.apply(Reason.REPLAYED, operation.replay, attempt=attempt)
         case AttemptKind.LOOKUP:
-            operation.lookup_requested_by = None
-            entry.apply(Reason.LOOKING_UP, attempt=attempt)
+            operation.lookup_requested_by, operation.lookup_owed = None, operation.lookup_owed and not is_extra
+            entry.apply(Reason.LOOKING_UP_UNASKED if attempt.unasked else Reason.LOOKING_UP, attempt=attempt)
     return Call(
         kind=kind,
         attempt_id=attempt.id,
@@ -156,7 +158,7 @@ def _lease(entry: Entry, kind: AttemptKind) -> Call:
 
 def _record(batch: Batch, results: Sequence[tuple[Call, Result]]) -> None:
     batch.enter(call.operation_id for call, _ in results)
-    request_ids = RequestIds(batch.provider, (receipt for _, result in results for receipt in result.receipts))
+    request_ids = RequestIds(batch, (receipt for _, result in results for receipt in result.receipts))
     for call, result in results:
         entry = batch.entries[call.operation_id]
         entry.expire_lease()

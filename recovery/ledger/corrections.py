@@ -20,6 +20,7 @@ from recovery.models import Operation, RepairStatus
 from recovery.rules import steps
 from recovery.rules.reasons import Reason
 from recovery.rules.states import UNSETTLED, Action, State
+from recovery.rules.wording import Dispatch, dispatch_of
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def correct(*, access: Access, operation: Operation, operation_id: uuid.UUID, co
                 _require_correctable(request, correction)
                 if request.may_have_landed or not request.is_unsettled:
                     return _amend(entry, access, grant, operation_id, correction)
-                request.failed_check = Reason.REPLACED
+                request.failed_check, request.superseded = Reason.REPLACED, True
                 entry.release()
                 entry.apply(Reason.REPLACED, request.cancel, actor=access.user)
             # Weighed once as a separate problem, it stays one while it is about the same thing.
@@ -73,6 +74,10 @@ def obstacle_to_correcting(request: Operation, *, but_for: Operation | None = No
         return "Only a request can be corrected, and this is one of a request's steps."
     if later := request.resubmission:
         return f"{later.reference} has taken the place of this request. Correct that one."
+    if request.by_phone and dispatch_of(request) != Dispatch.RECEIVED:
+        return (
+            "This request is reported by phone, so Streetdesk has no number for it. Phone the correction through too."
+        )
     if request.withdrawn_at:
         return "This request was withdrawn. Report the problem anew if it is still there."
     is_closed = RepairStatus.objects.filter(operation=request, is_closed=True).exists()

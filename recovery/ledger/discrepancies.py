@@ -3,13 +3,15 @@
 import uuid
 from dataclasses import replace
 
+from recovery.ledger import typed_numbers
+from recovery.ledger.batch import Entry
 from recovery.ledger.evidence import RequestIds, is_news, judge, weigh
 from recovery.ledger.receipts import take_receipt
 from recovery.ledger.unit_of_work import locked_entry
-from recovery.models import Evidence, Operation, Provider, Source
+from recovery.models import Evidence, Operation, Provider, RepairStatus, Source
 from recovery.rules.outcomes import Outcome, Receipt, Result
 from recovery.rules.reasons import Reason
-from recovery.rules.states import ENDED_UNCONFIRMED
+from recovery.rules.states import CLAIMS, ENDED_UNCONFIRMED, Action, ClosedAs
 
 
 def take_records(*, operation: Operation, result: Result, ours: Receipt) -> tuple[Operation, Result, bool]:
@@ -19,7 +21,7 @@ def take_records(*, operation: Operation, result: Result, ours: Receipt) -> tupl
         if result.outcome in (Outcome.TOKEN, Outcome.UNKNOWN) and said_to_be_absent(operation):
             # With a number or without, the record shows that the ledger's word is wrong.
             result = replace(result, outcome=Outcome.RECEIPT, reason=Reason.RECEIPT, receipts=(ours,))
-        result = judge(operation, result, RequestIds(entry.batch.provider, result.receipts))
+        result = judge(operation, result, RequestIds(entry.batch, result.receipts))
         revision = operation.revision
         if _is_news(operation, result):
             weigh(entry, result, source=Source.AUDIT)
@@ -38,26 +40,37 @@ def queue_record(*, provider: Provider, result: Result) -> bool:
     return True
 
 
-def hold_as_missing(*, operation: Operation) -> bool:
+def hold_as_missing(*, operation: Operation, proven: bool = True) -> bool:
+    """Where the provider's list could hide it under another number, all that is shown is that a typed one is wrong."""
+    number = operation.request_id
     with locked_entry(operation) as entry:
-        if entry.operation.evidence.filter(reason=Reason.MISSING_AT_PROVIDER).exists():
+        operation = entry.operation
+        if operation.missing_as or operation.request_id != number or (operation.number_wrong and not proven):
             return False
-        entry.batch.add(
-            Evidence(
-                operation=entry.operation,
-                source=Source.AUDIT,
-                outcome=Outcome.EMPTY,
-                reason=Reason.MISSING_AT_PROVIDER,
-                created_at=entry.batch.now,
-            )
-        )
-        entry.hold(Reason.MISSING_AT_PROVIDER)
+        if operation.number_check in CLAIMS:
+            typed_numbers.take_back(entry)
+        if operation.number_wrong and not proven:
+            entry.hold(Reason.NUMBER_WRONG)
+            return True
+        reason = Reason.MISSING_AT_PROVIDER
+        found = {"source": Source.AUDIT, "outcome": Outcome.EMPTY, "reason": reason, "created_at": entry.batch.now}
+        entry.batch.add(Evidence(operation=operation, **found))
+        mark_missing(entry, ClosedAs.PROVEN_ABSENT)
+        entry.hold(reason)
         return True
+
+
+def mark_missing(entry: Entry, how: ClosedAs) -> None:
+    """It stays confirmed, as that is what was recorded. Its confirmed corrections will go with a resubmission."""
+    operation = entry.operation
+    operation.missing_as = how
+    operation.corrected = operation.steps.filter(action=Action.AMEND, settled_at=None).exists()
+    RepairStatus.objects.filter(operation=operation).delete()
 
 
 def said_to_be_absent(operation: Operation) -> bool:
     """Whether staff were told that it was not sent or not created, or that the question is closed."""
-    return operation.state in ENDED_UNCONFIRMED or not operation.may_have_landed
+    return operation.state in ENDED_UNCONFIRMED or bool(operation.missing_as) or not operation.may_have_landed
 
 
 def _is_attached(provider: Provider, receipt: Receipt) -> bool:

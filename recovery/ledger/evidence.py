@@ -6,14 +6,15 @@ from dataclasses import asdict, replace
 from functools import partial
 
 from recovery import database
-from recovery.ledger.batch import Entry
+from recovery.ledger import typed_numbers
+from recovery.ledger.batch import Batch, Entry
 from recovery.ledger.switches import disprove_replay
-from recovery.models import Attempt, Evidence, Operation, Provider, RawEvidence, Source
+from recovery.models import Attempt, Evidence, Operation, RawEvidence, Source
 from recovery.rules import payload
 from recovery.rules.breaker import Breaker
 from recovery.rules.outcomes import Effect, Outcome, Receipt, Result, effect_of_receipt, effect_of_silence
 from recovery.rules.reasons import Reason
-from recovery.rules.states import ENDED_UNCONFIRMED, Action, ConfirmedBy, State
+from recovery.rules.states import CLAIMS, ENDED_UNCONFIRMED, Action, ConfirmedBy, NumberCheck, State
 
 
 def named_in(receipts: Iterable[Receipt]) -> list[str]:
@@ -23,15 +24,22 @@ def named_in(receipts: Iterable[Receipt]) -> list[str]:
 class RequestIds:
     """Which operation each of some request ids confirms. Valid while the provider is locked."""
 
-    def __init__(self, provider: Provider, receipts: Iterable[Receipt]) -> None:
+    def __init__(self, batch: Batch, receipts: Iterable[Receipt]) -> None:
         sql = """
             SELECT request_id, id FROM recovery_operation
             WHERE provider_id = %s AND action = 'create' AND request_id <> '' AND request_id = ANY(%s)
         """
-        self._owners: dict[str | None, uuid.UUID] = dict(database.rows(sql, [provider.pk, named_in(receipts)]))
+        self._batch = batch
+        self._owners: dict[str | None, uuid.UUID] = dict(database.rows(sql, [batch.provider.pk, named_in(receipts)]))
 
-    def taken_from(self, operation: Operation, request_id: str | None) -> bool:
-        return self._owners.get(request_id, operation.pk) != operation.pk
+    def take(self, operation: Operation, request_id: str | None) -> bool:
+        """Whether a proven number is free for this operation. One that was only typed for another is set free."""
+        if (owner_id := self._owners.get(request_id, operation.pk)) == operation.pk:
+            return True
+        owner = self._batch.entry(owner_id)
+        if owner.operation.number_check in CLAIMS:
+            typed_numbers.make_way(owner)
+        return owner.operation.request_id != request_id
 
     def note(self, operation: Operation) -> None:
         if operation.request_id and operation.action == Action.CREATE:
@@ -51,7 +59,7 @@ def judge(operation: Operation, result: Result, request_ids: RequestIds) -> Resu
             # A step's receipt names its request. The mail server's names none.
             if operation.target and operation.action != Action.EMAIL and receipt.request_id != operation.target:
                 return replace(result, outcome=Outcome.CONFLICT, reason=Reason.RECEIPT_MISMATCH)
-        elif request_ids.taken_from(operation, receipt.request_id):
+        elif not request_ids.take(operation, receipt.request_id):
             return replace(result, outcome=Outcome.CONFLICT, reason=Reason.REQUEST_ID_TAKEN)
     return result
 
@@ -60,7 +68,7 @@ def is_news(operation: Operation, result: Result) -> bool:
     """Whether a receipt or a conflict tells us anything new. A repeat must not reopen an acknowledged case."""
     named = set(named_in(result.receipts))
     if result.outcome == Outcome.RECEIPT:
-        return not operation.receipt_arrived or not named <= set(operation.receipt_ids)
+        return bool(operation.missing_as) or not operation.receipt_arrived or not named <= set(operation.receipt_ids)
     known = operation.evidence.filter(outcome=Outcome.CONFLICT, reason=result.reason)
     return not (named or {""}) <= set(known.values_list("request_id", flat=True))
 
@@ -91,21 +99,29 @@ def weigh(entry: Entry, result: Result, *, source: Source, attempt: Attempt | No
 
 
 def _take_receipts(entry: Entry, receipts: tuple[Receipt, ...]) -> Effect:
-    operation = entry.operation
+    operation, was_missing = entry.operation, bool(entry.operation.missing_as)
     operation.receipt_arrived, operation.snoozed_until, operation.unknowable_proposed_by = True, None, None
-    operation.receipt_ids = list(dict.fromkeys([*operation.receipt_ids, *named_in(receipts)]))
+    operation.receipt_ids, operation.missing_as = list(dict.fromkeys([*operation.receipt_ids, *named_in(receipts)])), ""
     if operation.version is None:
         operation.version = next((receipt.version for receipt in receipts), None)
+    if operation.number_check in CLAIMS and operation.request_id in operation.receipt_ids:
+        operation.number_check, operation.number_check_at = NumberCheck.OURS, None
+    elif operation.number_check in CLAIMS and operation.receipt_ids:
+        typed_numbers.take_back(entry)
     if operation.standing_ids:
         operation.withdrawn_at = None  # another request has come to light
     if len(operation.receipt_ids) > 1 and operation.terms.allows_replay:
-        disprove_replay(entry.batch, f"{operation.reference} has the request ids {', '.join(operation.receipt_ids)}.")
-    return effect_of_receipt(
+        proof = f"{operation.reference} has the request ids {', '.join(operation.receipt_ids)}."
+        disprove_replay(entry.batch, proof, whose=operation.organization_id)
+    effect = effect_of_receipt(
         State(operation.state),
         request_ids={*operation.receipt_ids, operation.request_id} - {""},
         cancel_requested=operation.cancel_requested,
         action=operation.action,
     )
+    if effect.hold or not (operation.number_wrong or was_missing):
+        return effect
+    return Effect(hold=Reason.NUMBER_WRONG if operation.number_wrong else Reason.RECEIPT_AFTER_END)
 
 
 def _transition(entry: Entry, target: State | None, result: Result) -> Callable[[], None] | None:

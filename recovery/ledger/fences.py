@@ -12,6 +12,7 @@ from recovery import clock
 from recovery.ledger import fence_status
 from recovery.ledger.batch import Batch, Entry
 from recovery.ledger.evidence import RequestIds, judge, weigh
+from recovery.ledger.receipts import acknowledge
 from recovery.ledger.unit_of_work import locked
 from recovery.models import Attempt, Contract, Operation, Provider, Source, UnmatchedReceipt
 from recovery.models.fence import Cause, Fence
@@ -88,7 +89,8 @@ def recognize(batch: Batch, entries: list[Entry]) -> None:
             receipt = replace(receipt, operation_id=str(operation.id), payload_sha256=operation.payload_sha256)
             entry.hold(Reason.SENT_BEFORE_RESTORE)
         result = Result(Outcome.RECEIPT, Reason.RECEIPT, (receipt,), body=bytes(record.body or b""))
-        weigh(entry, judge(operation, result, RequestIds(batch.provider, result.receipts)), source=Source.AUDIT)
+        weigh(entry, judge(operation, result, RequestIds(batch, result.receipts)), source=Source.AUDIT)
+        acknowledge(UnmatchedReceipt.objects.filter(pk=record.pk), by=None, note=f"It is {operation.reference}'s.")
 
 
 def recognize_now(operation: Operation) -> Operation:

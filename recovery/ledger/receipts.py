@@ -1,22 +1,27 @@
 """Receipts that answer none of our calls: pushed by the provider, or read from its records."""
 
+import json
 import uuid
 from contextlib import suppress
 from dataclasses import asdict
+from typing import Any
 
-from django.db import transaction
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
 from recovery import clock, queries
 from recovery.authority.access import Access
-from recovery.authority.models import Role, Scope
-from recovery.errors import Stale
+from recovery.authority.models import Organization
+from recovery.errors import Forbidden, Stale
 from recovery.ledger.batch import Batch, Entry
 from recovery.ledger.evidence import RequestIds, is_news, judge, weigh
 from recovery.ledger.notes import required_note
 from recovery.ledger.unit_of_work import locked
-from recovery.models import Provider, Source, UnmatchedReceipt
+from recovery.models import Operation, Provider, Source, UnmatchedReceipt
 from recovery.rules import payload
 from recovery.rules.outcomes import Receipt, Result
+from recovery.rules.payload import clean_text
+from recovery.rules.states import Action
 
 
 def take_receipt(*, provider: Provider, result: Result, source: Source) -> None:
@@ -27,19 +32,23 @@ def take_receipt(*, provider: Provider, result: Result, source: Source) -> None:
         if entry is None:
             _queue_unmatched(batch, receipt, result.body, source)
             return
-        result = judge(entry.operation, result, RequestIds(batch.provider, result.receipts))
+        result = judge(entry.operation, result, RequestIds(batch, result.receipts))
         if is_news(entry.operation, result):
             weigh(entry, result, source=source)
 
 
 def acknowledge_unmatched(*, access: Access, receipt: UnmatchedReceipt, note: str) -> UnmatchedReceipt:
-    access.require(Role.REVIEWER, Scope.REVIEW)
-    note = required_note(note)
-    with transaction.atomic():
-        open_one = queries.unmatched_receipts(access).filter(pk=receipt.pk)
-        if not open_one.update(acknowledged_by=access.user, acknowledged_at=clock.now(), note=note):
-            raise Stale("Another reviewer has acknowledged this already.")
-    return UnmatchedReceipt.objects.get(pk=receipt.pk)
+    ours, note = queries.unmatched_receipts(access, acknowledged_too=True).filter(pk=receipt.pk), required_note(note)
+    is_first = acknowledge(ours, by=access.user, note=note)
+    if (found := ours.first()) is None:
+        raise Forbidden("This receipt is not your organization's.")
+    if not is_first:
+        raise Stale(f"{found.acknowledged_by or 'Streetdesk'} has acknowledged this already: “{found.note}”")
+    return found
+
+
+def acknowledge(receipts: QuerySet[UnmatchedReceipt], *, by: User | None, note: str) -> int:
+    return receipts.filter(acknowledged_at=None).update(acknowledged_by=by, acknowledged_at=clock.now(), note=note)
 
 
 def _entry_for(batch: Batch, receipt: Receipt) -> Entry | None:
@@ -55,7 +64,7 @@ def _queue_unmatched(batch: Batch, receipt: Receipt | None, body: bytes, source:
         provider=batch.provider,
         fingerprint=payload.digest(identity),
         defaults={
-            "organization": batch.provider.organizations.filter(slug=receipt.organization).first() if receipt else None,
+            "organization": _owner(batch.provider, asdict(receipt) if receipt else _fields_of(body)),
             "source": source,
             "request_id": (receipt.request_id or "") if receipt else "",
             "receipt": asdict(receipt) if receipt else None,
@@ -64,3 +73,25 @@ def _queue_unmatched(batch: Batch, receipt: Receipt | None, body: bytes, source:
             "created_at": batch.now,
         },
     )
+
+
+def _owner(provider: Provider, claims: dict[str, Any]) -> Organization | None:
+    """The organization of the operation that it names, whatever else it says. Failing that, the one that it names."""
+    name, number, slug = (
+        clean_text(str(claims.get(key) or "")) for key in ("operation_id", "request_id", "organization")
+    )
+    ours, operation = provider.organizations.all(), None
+    with suppress(ValueError):
+        operation = Operation.objects.filter(pk=uuid.UUID(name)).first()
+    if operation:
+        return ours.filter(pk=operation.organization_id).first()
+    requests = provider.operations.filter(action=Action.CREATE, request_id=number).exclude(request_id="")
+    named = ours.filter(slug=slug).first() or ours.filter(slug__iexact=slug).first()
+    return named or ours.filter(pk__in=requests.values("organization")).first()
+
+
+def _fields_of(body: bytes) -> dict[str, Any]:
+    """Of a message that is not a whole receipt."""
+    with suppress(ValueError, TypeError, RecursionError):
+        return dict(json.loads(body))
+    return {}

@@ -10,20 +10,23 @@ from django.db import transaction
 from recovery.authority.access import Access
 from recovery.authority.models import Grant
 from recovery.errors import Forbidden, Invalid, NotAllowedNow, Stale
+from recovery.ledger import typed_numbers
 from recovery.ledger.acceptance import Intent, accept
 from recovery.ledger.batch import Entry
-from recovery.ledger.corrections import obstacle_to_correcting
+from recovery.ledger.corrections import latest_version_of, obstacle_to_correcting
+from recovery.ledger.discrepancies import mark_missing
 from recovery.ledger.notes import required_note
 from recovery.ledger.permission import require_reviewer
 from recovery.ledger.steps import Step, add_step, carry_over, obstacle_to_repeating
 from recovery.ledger.unit_of_work import lock_submission, locked, locked_entry
 from recovery.models import Evidence, Operation, Source
-from recovery.rules import payload
+from recovery.rules import numbers, payload
 from recovery.rules.facts import Facts
 from recovery.rules.outcomes import despite_cancel
 from recovery.rules.reasons import Reason
 from recovery.rules.review_options import Decision, objection, objection_to_new_version
-from recovery.rules.states import Action, ClosedAs, ConfirmedBy, State
+from recovery.rules.schedule import FIRST_WAIT
+from recovery.rules.states import CLAIMS, Action, ClosedAs, ConfirmedBy, NumberCheck, State
 
 OWN_SUBMISSION = "You cannot decide on your own submission. Another reviewer must."
 OWN_PROPOSAL = "You proposed this. A second reviewer must approve it."
@@ -67,16 +70,17 @@ def resolve(
     request_id: str = "",
     check: str = "",
     separate_problem: bool = False,
+    verdict: NumberCheck = NumberCheck.UNCHECKED,
 ) -> Operation:
-    """`check` is what the provider said of a typed request id. It is kept with the note."""
+    """`verdict` is what the provider's record showed of a typed request id. `check`, its words, go with the note."""
     grant = require_decider(access, operation, decision)
     note, successor = required_note(note), None
     with transaction.atomic():
         if decision == Decision.RESUBMIT:
-            lock_submission(access, operation.asset)
+            lock_submission(access, latest_version_of(operation).asset)
         with locked_entry(operation) as entry:
             if entry.operation.revision != revision:
-                raise Stale(STALE)
+                raise Stale(_what_changed(entry.operation, access, revision))
             _require_allowed(entry, decision)
             if refusal := left_to_another(access, entry.operation, decision):
                 raise Forbidden(refusal)
@@ -84,7 +88,7 @@ def resolve(
                 case Decision.LOOKUP:
                     _look_up(entry, access, note)
                 case Decision.CONFIRM:
-                    _confirm(entry, access, f"{note}\n\n{check}".strip(), request_id)
+                    _confirm(entry, access, f"{note}\n\n{check}".strip(), request_id, verdict)
                 case Decision.NOT_CREATED:
                     _close_as_not_created(entry, access, note)
                 case Decision.UNKNOWABLE:
@@ -132,6 +136,11 @@ def left_to_another(access: Access, operation: Operation, decision: Decision) ->
     return ""
 
 
+def _what_changed(operation: Operation, access: Access, seen: int) -> str:
+    latest = operation.events.filter(revision__gt=seen, actor__isnull=False).exclude(actor=access.user).last()
+    return f"{latest.actor} was here first. {latest} {STALE}" if latest else STALE
+
+
 def _require_allowed(entry: Entry, decision: Decision) -> None:
     facts = _facts_with_successor(entry) if decision == Decision.RESUBMIT else entry.facts
     if found := objection(decision, facts, entry.batch.now):
@@ -153,36 +162,53 @@ def _look_up(entry: Entry, access: Access, note: str) -> None:
         entry.apply(Reason.LOOKUP_REQUESTED, actor=access.user, note=note)
 
 
-def _confirm(entry: Entry, access: Access, note: str, request_id: str) -> None:
+def _confirm(entry: Entry, access: Access, note: str, typed: str, verdict: NumberCheck) -> None:
+    operation = entry.operation
+    by = ConfirmedBy.RECEIPT if operation.receipt_arrived else ConfirmedBy.REVIEWER
+    if operation.action == Action.CREATE:
+        request_id = _number_for(entry, typed, proven=by == ConfirmedBy.RECEIPT or verdict == NumberCheck.OURS)
+        operation.number_check = "" if by == ConfirmedBy.RECEIPT else verdict
+        if operation.number_unchecked and entry.batch.provider.terms.can.lookup:
+            operation.number_check_at = entry.batch.now + FIRST_WAIT
+    else:  # a step has no number of its own to type
+        request_id = next(iter(operation.receipt_ids), "" if operation.action == Action.EMAIL else operation.target)
+    reason = Reason.CONFIRMED_ON_RECEIPT if operation.receipt_arrived else Reason.CONFIRMED_ON_WORD
+    _add_finding(entry, reason, request_id)
+    # What the confirmation does not deal with stays in the queue, with its owner.
+    remains = Reason.SECOND_REQUEST if len(operation.receipt_ids) > 1 else None
+    remains = remains or (despite_cancel(operation.action) if operation.cancel_requested else None)
+    if not (remains or operation.withdrawing):
+        entry.release()
+    if operation.state == State.CONFIRMED:
+        operation.request_id, operation.confirmed_by = request_id, by
+        entry.apply(Reason.NUMBER_REPLACED, actor=access.user, note=note)
+    else:
+        entry.apply(reason, partial(operation.confirm, request_id, by), actor=access.user, note=note)
+    if remains:
+        entry.hold(remains)
+
+
+def _number_for(entry: Entry, typed: str, *, proven: bool) -> str:
     operation, receipts = entry.operation, entry.operation.receipt_ids
-    is_request = operation.action == Action.CREATE
-    if not is_request:  # a step has no number of its own to type
-        request_id = "" if operation.action == Action.EMAIL or receipts else operation.target
+    request_id = numbers.among(typed, receipts) if typed else ""
     if receipts and request_id and request_id not in receipts:
         raise NotAllowedNow(f"The service's receipt names {' and '.join(receipts)}, not {request_id}.")
     if not request_id and len(receipts) > 1:
         raise Invalid({"request_id": f"Enter the request number to keep: {' or '.join(receipts)}."})
-    if is_request and not request_id and not operation.receipt_arrived:
+    if not request_id and not operation.receipt_arrived:
         raise Invalid({"request_id": "Enter the service's request number. No matching receipt is attached."})
-    request_id = request_id or next(iter(receipts), "")
-    confirmed = entry.batch.provider.operations.filter(action=Action.CREATE, request_id=request_id)
-    if is_request and request_id and confirmed.exists():
-        raise NotAllowedNow(f"{request_id} already confirms another request.")
-    cases = entry.batch.provider.operations.exclude(held_reason="")
-    if is_request and not receipts and cases.filter(receipt_ids__contains=[request_id]).exists():
+    if not (request_id := request_id or next(iter(receipts), "")):
+        return ""
+    if request_id == operation.wrong_id and not proven:
+        raise NotAllowedNow(f"{request_id} is the number that was found to be wrong.")
+    others = entry.batch.provider.operations.filter(action=Action.CREATE).exclude(pk=operation.pk)
+    if owner := others.exclude(request_id="").filter(request_id=request_id).first():
+        if not (proven and owner.number_check in CLAIMS):
+            raise NotAllowedNow(f"{request_id} already confirms another request.")
+        typed_numbers.make_way(entry.batch.entry(owner.pk))
+    if not receipts and others.exclude(held_reason="").filter(receipt_ids__contains=[request_id]).exists():
         raise NotAllowedNow(f"The service's receipt for another report names {request_id}. Check the number.")
-
-    by = ConfirmedBy.RECEIPT if operation.receipt_arrived else ConfirmedBy.REVIEWER
-    reason = Reason.CONFIRMED_ON_RECEIPT if operation.receipt_arrived else Reason.CONFIRMED_ON_WORD
-    _add_finding(entry, reason, request_id)
-    # What the confirmation does not deal with stays in the queue, with its owner.
-    remains = Reason.SECOND_REQUEST if len(receipts) > 1 else None
-    remains = remains or (despite_cancel(operation.action) if operation.cancel_requested else None)
-    if not remains:
-        entry.release()
-    entry.apply(reason, partial(operation.confirm, request_id, by), actor=access.user, note=note)
-    if remains:
-        entry.hold(remains)
+    return request_id
 
 
 def _close_as_not_created(entry: Entry, access: Access, note: str) -> None:
@@ -203,8 +229,13 @@ def _accept_as_unknowable(entry: Entry, access: Access, note: str) -> None:
 
 def _close(entry: Entry, access: Access, note: str, closed_as: ClosedAs, reason: Reason) -> None:
     _add_finding(entry, reason)
-    entry.release()
-    entry.apply(reason, partial(entry.operation.close, closed_as), actor=access.user, note=note)
+    if not entry.operation.withdrawing:
+        entry.release()
+    if entry.operation.number_wrong:
+        mark_missing(entry, closed_as)
+        entry.apply(reason, actor=access.user, note=note)
+    else:
+        entry.apply(reason, partial(entry.operation.close, closed_as), actor=access.user, note=note)
 
 
 def _cancel(entry: Entry, access: Access, note: str) -> None:
@@ -214,14 +245,15 @@ def _cancel(entry: Entry, access: Access, note: str) -> None:
 
 def _resubmit(entry: Entry, access: Access, note: str, separate_problem: bool) -> Operation:
     """The same content under a new id, on this reviewer's approval. The original ends in the same transaction."""
-    operation = entry.operation
+    operation, latest = entry.operation, latest_version_of(entry.operation)
+    operation.superseded = True
     _make_way(entry, access, note, Reason.RESUBMITTED)
     intent = Intent(
         unit=operation.unit,
-        asset=operation.asset,
-        category=operation.category,
+        asset=latest.asset,
+        category=latest.category,
         consequence=operation.consequence,
-        content=operation.content,
+        content=operation.corrected_content,
         sha256=operation.intent_sha256,
         separate_problem=separate_problem,
         author=operation.author,
@@ -245,6 +277,8 @@ def _make_way(entry: Entry, access: Access, note: str, reason: Reason) -> None:
     if entry.operation.state == State.NEEDS_REVIEW:
         end = _close_as_not_created if entry.operation.may_have_landed else _cancel
         end(entry, access, note)
+    elif entry.operation.missing_as and not entry.operation.withdrawing:
+        entry.release()
     entry.apply(reason, actor=access.user, note=note)
 
 

@@ -7,10 +7,12 @@ from recovery.models import Attempt, Operation, Switches
 from recovery.rules import payload
 from recovery.rules.facts import Facts
 from recovery.rules.reasons import Reason
-from recovery.rules.states import Action, ClosedAs, State
+from recovery.rules.states import CLAIMS, Action, ClosedAs, State
 
 
-def facts_of(operation: Operation, attempts: Iterable[Attempt], switches: Switches) -> Facts:
+def facts_of(
+    operation: Operation, attempts: Iterable[Attempt], switches: Switches, *, reads_down: bool = False
+) -> Facts:
     """Permission, the breaker and successors are not on these rows. Callers that decide on them fill them in."""
     body = operation.body
     return Facts(
@@ -40,6 +42,12 @@ def facts_of(operation: Operation, attempts: Iterable[Attempt], switches: Switch
         corrected=operation.corrected,
         withdrawing=bool(operation.withdrawing),
         withdrawn=operation.withdrawn_at is not None,
+        missing=bool(operation.missing_as),
+        number_wrong=operation.number_wrong,
+        number_pending=operation.number_check_at is not None,
+        by_phone=operation.by_phone,
+        lookup_owed=operation.lookup_owed,
+        reads_down=reads_down,
     )
 
 
@@ -51,7 +59,8 @@ def facts_for_review(operation: Operation, attempts: Iterable[Attempt]) -> Facts
 
 def _receipt_is_anothers(operation: Operation) -> bool:
     ids = operation.receipt_ids
-    if not ids or (operation.state, operation.action) != (State.NEEDS_REVIEW, Action.CREATE):
+    is_open = operation.number_wrong or (operation.state, operation.action) == (State.NEEDS_REVIEW, Action.CREATE)
+    if not (ids and is_open):
         return False
     requests = Operation.objects.filter(provider=operation.provider_id, action=Action.CREATE).exclude(request_id="")
-    return requests.filter(request_id__in=ids).count() == len(ids)
+    return requests.filter(request_id__in=ids).exclude(number_check__in=CLAIMS).count() == len(ids)

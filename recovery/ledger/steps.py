@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import Q
 
 from recovery.authority.access import Access
 from recovery.authority.models import Grant, Role
@@ -15,7 +16,7 @@ from recovery.ledger.acceptance import freeze
 from recovery.ledger.batch import Entry
 from recovery.ledger.permission import require_staff
 from recovery.ledger.snapshots import facts_of
-from recovery.ledger.turns import take_turn
+from recovery.ledger.turns import keeps_steps_waiting, take_turn
 from recovery.ledger.unit_of_work import locked_entry
 from recovery.models import Operation
 from recovery.providers import files
@@ -87,7 +88,7 @@ def obstacle_to_repeating(step: Operation, request: Operation) -> str:
     repeat = replace(facts_of(step, [], switches), terms=request.provider.terms)
     turn = steps.turn(repeat, facts_of(request, [], switches), numbered=bool(request.request_id))
     if turn.move == Move.WAIT:
-        return "The request itself is not confirmed. Settle that first."
+        return "The request itself, or its number, is not confirmed. Settle that first."
     return "" if turn.move == Move.START else turn.reason.sentence
 
 
@@ -119,7 +120,8 @@ def stop_email(*, operation: Operation) -> Operation:
 
 def carry_over(access: Access, grant: Grant, old: Operation, new: Operation) -> None:
     """The photos and e-mails of a request that was never created go with the one that takes its place."""
-    stopped = old.steps.filter(action__in=CARRIED_OVER, state=State.CANCELLED, failed_check=Reason.NOTHING_CREATED)
+    never_sent = Q(action__in=CARRIED_OVER, state=State.CANCELLED, failed_check=Reason.NOTHING_CREATED)
+    stopped = old.steps.filter(never_sent | Q(action=Action.ATTACH, state=State.CONFIRMED))  # lost with a missing one
     if not (found := list(stopped.filter(payload__isnull=False).select_related("payload", "author"))):
         return
     with locked_entry(new) as entry:
@@ -170,7 +172,7 @@ def add_step(request: Entry, access: Access, grant: Grant, step: Step) -> Operat
     )
     entry = batch.entry(operation.pk)
     take_turn(entry, request, with_request=step.with_request)
-    parent.steps_waiting |= entry.operation.waiting and parent.is_unsettled
+    parent.steps_waiting |= entry.operation.waiting and keeps_steps_waiting(parent)
     parent.corrected |= step.action == Action.AMEND
     parent.photos += step.action == Action.ATTACH and step.original is None
     return entry.operation

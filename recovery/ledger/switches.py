@@ -9,6 +9,9 @@ from recovery.ledger.notes import required_note
 from recovery.ledger.unit_of_work import locked
 from recovery.models import Provider, SwitchChange, Switches
 
+DISPROVED = "The replay contract is disproved."
+ELSEWHERE = "It made two requests out of one for another organization."
+
 
 def set_switch(*, access: Access, provider: Provider, name: str, on: bool, note: str) -> None:
     """For the reviewer's own organization only."""
@@ -22,10 +25,11 @@ def set_switch(*, access: Access, provider: Provider, name: str, on: bool, note:
             _set(batch, switches, name, on, note, access.user)
 
 
-def disprove_replay(batch: Batch, proof: str) -> None:
-    """The provider broke its promise, so no organization may rely on it. The proof is kept in any case."""
-    for switches in batch.switches.values():
-        _set(batch, switches, "replay", False, f"The replay contract is disproved. {proof}", None)
+def disprove_replay(batch: Batch, proof: str, *, whose: int | None = None) -> None:
+    """The provider broke its promise, so no organization may rely on it. Only the proof's owner may read that."""
+    for organization_id, switches in batch.switches.items():
+        words = proof if whose in (None, organization_id) else ELSEWHERE
+        _set(batch, switches, "replay", False, f"{DISPROVED} {words}", None)
 
 
 def _set(batch: Batch, switches: Switches, name: str, on: bool, reason: str, actor: User | None) -> None:

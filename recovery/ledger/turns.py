@@ -1,7 +1,7 @@
 """Keeps a request and its steps in step. It runs in the transaction that changes either."""
 
 from recovery.ledger.batch import Batch, Entry
-from recovery.models import RepairStatus
+from recovery.models import Operation, RepairStatus
 from recovery.rules import steps
 from recovery.rules.reasons import Reason
 from recovery.rules.states import FINAL, Action, State
@@ -17,7 +17,11 @@ def follow_through(batch: Batch) -> None:
         elif operation.steps_waiting and (operation.state in FINAL or operation.cancel_requested):
             for step in batch.enter(operation.steps.filter(waiting=True, settled_at=None).values_list("pk", flat=True)):
                 take_turn(step, entry)
-            operation.steps_waiting = operation.state not in FINAL
+            operation.steps_waiting = keeps_steps_waiting(operation)
+
+
+def keeps_steps_waiting(request: Operation) -> bool:
+    return request.is_unsettled or request.number_wrong or request.number_check_at is not None
 
 
 def take_turn(entry: Entry, request: Entry, *, with_request: bool = False) -> None:
@@ -27,7 +31,8 @@ def take_turn(entry: Entry, request: Entry, *, with_request: bool = False) -> No
     if turn.move == Move.WAIT or step.state in FINAL or not step.waiting:
         return
     if turn.move == Move.START:
-        step.waiting, step.target = False, parent.present_id
+        untold = step.action == Action.EMAIL and parent.number_unchecked  # no caller gets a number that may be wrong
+        step.waiting, step.target = False, "" if untold else parent.present_id
         if step.action == Action.AMEND and step.target_version is None and steps.has_versions(step.terms):
             step.target_version = steps.FIRST_VERSION if parent.version is None else parent.version
         entry.apply(turn.reason)

@@ -24,6 +24,10 @@ def obstacle_to_withdrawing(request: Operation) -> str:
         return "Only a request can be withdrawn, and this is one of a request's steps."
     if request.is_unsettled:
         return "Its outcome is still open. Settle that first, so that it is known what there is to withdraw."
+    if request.number_wrong and request.standing_ids:
+        return "The number that was typed is wrong, and the other is no duplicate. Take the proven number first."
+    if request.number_check_at:
+        return "The number that was typed has not been checked yet. It could be another report's."
     if request.withdrawing:
         return f"A withdrawal of {request.withdrawing} is already under way."
     if request.withdrawn_ids and not request.standing_ids:

@@ -30,6 +30,7 @@ class Attempt(models.Model):
     requested_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
     )
+    unasked = models.BooleanField(default=False)  # a lookup that was owed
     claimed_at = models.DateTimeField()
     lease_ends_at = models.DateTimeField()
 
@@ -85,5 +86,5 @@ class Attempt(models.Model):
             reason=Reason(self.reason) if self.reason else None,
             ended_at=self.ended_at,
             retry_at=self.retry_at,
-            by_reviewer=self.requested_by_id is not None,
+            by_reviewer=self.requested_by_id is not None or self.unasked,
         )

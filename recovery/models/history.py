@@ -5,11 +5,22 @@ import uuid
 import pgtrigger
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Upper
 
 from recovery.models.attempt import Attempt
 from recovery.models.operation import Operation
+from recovery.rules.numbers import SEPARATORS
 from recovery.rules.reasons import Reason
 from recovery.triggers import append_only, no_truncate
+
+# `numbers.plain`, in SQL.
+PLAIN_NUMBER = models.Func(
+    Upper("request_id"),
+    models.Value(SEPARATORS),
+    models.Value(""),
+    function="translate",
+    output_field=models.TextField(),
+)
 
 
 class Source(models.TextChoices):
@@ -36,6 +47,7 @@ class Evidence(models.Model):
 
     class Meta:
         ordering = ["created_at", "request_id"]
+        indexes = [models.Index(PLAIN_NUMBER, condition=~models.Q(request_id=""), name="evidence_by_number")]
         triggers = append_only()
 
     def __str__(self) -> str:

@@ -17,7 +17,7 @@ from recovery.rules import states, steps, wording
 from recovery.rules.contract import Terms
 from recovery.rules.outcomes import Receipt
 from recovery.rules.reasons import Reason
-from recovery.rules.states import FINAL, UNSETTLED, Action, ClosedAs, ConfirmedBy, Consequence, State
+from recovery.rules.states import FINAL, UNSETTLED, Action, ClosedAs, ConfirmedBy, Consequence, NumberCheck, State
 from recovery.triggers import any_changed, keep_to_transitions, never_deleted, no_truncate
 
 # What an approval covers. Everything else about an operation is the ledger's to change.
@@ -88,8 +88,12 @@ class Operation(models.Model):
     next_action_at = models.DateTimeField(null=True)
     may_have_landed = models.BooleanField(default=False)
     cancel_requested = models.BooleanField(default=False)
+    phoning_by = _person(null=True)  # from stopping it until the call is recorded, or given up
+    phoning_at = models.DateTimeField(null=True)
     phoned_at = models.DateTimeField(null=True)
+    superseded = models.BooleanField(default=False)  # another request took its place
     lookup_requested_by = _person(null=True)
+    lookup_owed = models.BooleanField(default=False)  # one more, unasked, if it is still in doubt
 
     # Recovery. The budget is the contract's, and the attempts are what has been spent of it.
     recovery_ends_at = models.DateTimeField(null=True)
@@ -104,6 +108,7 @@ class Operation(models.Model):
     receipt_ids = ArrayField(models.TextField(), default=list)
     version = models.PositiveIntegerField(null=True)  # the provider's, by our own latest receipt
     conflict_arrived = models.BooleanField(default=False)
+    absence_proven = models.BooleanField(default=False)
 
     # The outcome.
     request_id = models.CharField(max_length=200, blank=True)
@@ -111,6 +116,12 @@ class Operation(models.Model):
     closed_as = models.CharField(max_length=20, blank=True)
     refusal = models.TextField(blank=True)  # the provider's words, which can quote the payload: erasable
     settled_at = models.DateTimeField(null=True)
+
+    # What came to light after it was confirmed. A typed number is a claim, and is taken back if it is wrong.
+    number_check = models.CharField(max_length=10, blank=True)
+    number_check_at = models.DateTimeField(null=True)  # when it is next checked
+    wrong_id = models.CharField(max_length=200, blank=True)
+    missing_as = models.CharField(max_length=20, blank=True)  # the provider does not have it: proven, or a finding
 
     # The case. With no owner it belongs to the organization's duty role.
     held_reason = models.CharField(max_length=40, blank=True)
@@ -130,6 +141,7 @@ class Operation(models.Model):
             models.Index(fields=["author", "-created_at"], name="newest_by_author"),
             models.Index(fields=["organization", "asset", "category"], name="earlier_reports"),
             models.Index(fields=["organization", "held_at"], condition=~Q(held_reason=""), name="queue"),
+            models.Index(fields=["number_check_at"], condition=~Q(number_check_at=None), name="numbers_to_check"),
             models.Index(fields=["original"], condition=~Q(original=None), name="successors"),
             models.Index(fields=["parent"], condition=~Q(parent=None), name="steps"),
             models.Index(fields=["organization", "created_at"], condition=Q(settled_at=None), name="unsettled"),
@@ -162,8 +174,9 @@ class Operation(models.Model):
                 name="final_is_final",
                 operation=pgtrigger.Update,
                 condition=pgtrigger.Condition(
-                    f"OLD.state IN {tuple(_FINAL)} AND "
-                    + any_changed("state", "request_id", "confirmed_by", "closed_as", "settled_at")
+                    f"OLD.state IN {tuple(_FINAL)} AND ({any_changed('state', 'closed_as', 'settled_at')}"
+                    f" OR {any_changed('request_id', 'confirmed_by')}"
+                    " AND (OLD.number_check IN ('', 'ours') OR NEW.revision = OLD.revision))"
                 ),
             ),
             pgtrigger.Protect(
@@ -263,18 +276,35 @@ class Operation(models.Model):
     @property
     def nothing_created(self) -> bool:
         contradicted = self.receipt_arrived or self.conflict_arrived
-        return states.nothing_created(self.state, self.closed_as, contradicted=contradicted)
+        return bool(self.missing_as) or states.nothing_created(self.state, self.closed_as, contradicted=contradicted)
+
+    @property
+    def number_wrong(self) -> bool:
+        """And no other has taken its place."""
+        return self.number_check == NumberCheck.WRONG and not self.missing_as
+
+    @property
+    def number_unchecked(self) -> bool:
+        return self.number_check == NumberCheck.UNCHECKED
+
+    @property
+    def by_phone(self) -> bool:
+        return bool(self.phoned_at or self.phoning_at)
+
+    @property
+    def phone_note(self) -> str:
+        return self.events.get(reason=Reason.PHONED).note if self.phoned_at else ""
 
     @property
     def present_id(self) -> str:
         """The confirmed request id, or the duplicate that was kept where that one has been withdrawn."""
-        return next(iter(self.standing_ids), self.request_id) if self.request_id else ""
+        return next(iter(self.standing_ids), self.request_id) if self.state == State.CONFIRMED else ""
 
     @property
     def standing_ids(self) -> list[str]:
         """The request ids that the provider has for it, and that are not withdrawn. The confirmed one is first."""
         known = dict.fromkeys([self.request_id, *self.receipt_ids])
-        return [one for one in known if one and one not in self.withdrawn_ids]
+        return [one for one in known if one and one not in self.withdrawn_ids and not self.missing_as]
 
     @property
     def withdrawn_on_word(self) -> bool:
@@ -288,7 +318,7 @@ class Operation(models.Model):
         if (original := self.original) is None:
             return None
         found = original.receipt_arrived or original.conflict_arrived or original.provider_token
-        return original if found else original.surfaced_original
+        return original if found and not original.missing_as else original.surfaced_original
 
     @property
     def is_unsettled(self) -> bool:
@@ -304,8 +334,19 @@ class Operation(models.Model):
         return Reason(self.held_reason).sentence if self.held_reason else ""
 
     @property
+    def linked(self) -> list["Operation"]:
+        """The requests that it took the place of, and those that took its place, oldest first."""
+        chain = [self]
+        while self.action == Action.CREATE and chain[0].original:
+            chain.insert(0, chain[0].original)
+        while chain[-1].superseded and (later := list(chain[-1].successors.all())):
+            chain += later
+        return [one for one in chain if one is not self]
+
+    @property
     def status(self) -> wording.Status:
-        return wording.status(self, timezone.get_current_timezone())
+        """It speaks for the whole chain of linked requests."""
+        return wording.status(self, timezone.get_current_timezone(), self.linked)
 
     @property
     def body(self) -> bytes | None:
@@ -323,7 +364,16 @@ class Operation(models.Model):
     @property
     def corrected_content(self) -> dict[str, Any]:
         """What a request says now: its payload, with its confirmed corrections laid over it."""
-        corrections = self.steps.filter(action=Action.AMEND, state=State.CONFIRMED).select_related("payload")
+        return self._with_corrections(Q(state=State.CONFIRMED))
+
+    @property
+    def intended_content(self) -> dict[str, Any]:
+        """What staff last said, whether or not their corrections could be sent."""
+        stopped = Q(failed_check__in=[Reason.NOTHING_CREATED, Reason.REQUEST_PHONED])
+        return self._with_corrections(Q(state__in=[State.CONFIRMED, *UNSETTLED]) | stopped)
+
+    def _with_corrections(self, which: Q) -> dict[str, Any]:
+        corrections = self.steps.filter(which, action=Action.AMEND).select_related("payload")
         merged: dict[str, Any] = {}
         for operation in [self, *corrections.order_by("created_at")]:
             merged |= operation.content | {"asset": operation.asset, "category": operation.category}

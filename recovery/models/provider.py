@@ -22,6 +22,7 @@ class Server(models.Model):
     failing_since = models.DateTimeField(null=True)
     failed_probes = models.PositiveIntegerField(default=0)
     probe_at = models.DateTimeField(null=True)
+    read_at = models.DateTimeField(null=True)
     probe_attempt_id = models.UUIDField(null=True)
 
     budget: Budget
@@ -31,7 +32,7 @@ class Server(models.Model):
 
     @property
     def breaker(self) -> Breaker:
-        return Breaker(self.unknown_streak, self.failing_since, self.failed_probes, self.probe_at)
+        return Breaker(self.unknown_streak, self.failing_since, self.failed_probes, self.probe_at, self.read_at)
 
     def is_paused(self, now: datetime) -> bool:
         """Whether a first send must wait now. During an outage that is always, but for one probe at a time."""

@@ -12,7 +12,7 @@ class UnmatchedReceipt(models.Model):
     """A provider's record of a request that the ledger has no operation for. Queued until acknowledged."""
 
     provider = models.ForeignKey(Provider, models.PROTECT, related_name="unmatched_receipts")
-    # None where it names no organization that uses the provider; then all of them see it.
+    # None where it is nobody's. Only the operator sees that, unless the provider has one organization.
     organization = models.ForeignKey(Organization, models.PROTECT, null=True, related_name="+")
     source = models.CharField(max_length=20, choices=Source)
     request_id = models.CharField(max_length=200, blank=True)

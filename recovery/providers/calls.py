@@ -49,9 +49,7 @@ class ProviderRequest:
     operation_id: str | None = None  # where the record says which operation made it
     notes: str = ""  # the provider's own words on its progress
     values: dict[str, str] = field(default_factory=dict)  # its asset, category and description, where it tells them
-
-    def is_anothers(self, operation_id: uuid.UUID) -> bool:
-        return (self.operation_id or str(operation_id)).lower() != str(operation_id)
+    mark: tuple[str, str] | None = None  # the organization and reference in its text, where it has no operation's id
 
 
 class Unsendable(Exception):
@@ -64,3 +62,7 @@ class Unsendable(Exception):
 
 class Unavailable(Exception):
     """A read got no answer that can be relied on. It proves nothing."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status

@@ -43,4 +43,4 @@ def patiently(terms: Terms, build: Callable[[], httpx.Request]) -> Reply:
 def unexpected(reply: Reply, subject: str) -> Unavailable:
     if reply.status in (401, 403):
         return Unavailable(f"The service did not accept Streetdesk's credentials for {subject} (HTTP {reply.status}).")
-    return Unavailable(f"The service's reply for {subject} could not be read (HTTP {reply.status}).")
+    return Unavailable(f"The service's reply for {subject} could not be read (HTTP {reply.status}).", reply.status)

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.template.loader import render_to_string
 
-from recovery import clock
+from recovery import clock, queries
 from recovery.authority.access import current_grants
 from recovery.authority.models import Organization
 from recovery.errors import NotAllowedNow, Stale
 from recovery.ledger import fence_status, wakeups
 from recovery.ledger.fences import lock_fence
 from recovery.ledger.notes import required_note
-from recovery.models import Operation, Provider, Switches, UnmatchedReceipt
+from recovery.models import Operation, Provider, Switches
 from recovery.models.fence import Fence
 from recovery.restore.models import Comparison
 from recovery.rules import payload
@@ -109,9 +109,7 @@ def _account(switches: Switches, fence: Fence) -> Account:
     ours = {"organization": switches.organization, "provider": switches.provider}
     operations = Operation.objects.filter(**ours).order_by("created_at")
     held = operations.filter(state=State.NEEDS_REVIEW, attempts__kind=AttemptKind.FORGOTTEN).distinct()
-    unmatched = UnmatchedReceipt.objects.filter(
-        Q(organization=switches.organization) | Q(organization=None), provider=switches.provider, acknowledged_at=None
-    )
+    unmatched = queries.unmatched_receipts_of(switches.organization).filter(provider=switches.provider)
     return Account(
         switches=switches,
         comparison=fence.comparisons.filter(**ours).first(),

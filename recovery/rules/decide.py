@@ -54,7 +54,14 @@ def decide(facts: Facts, now: datetime) -> Next:
         return _follow_token(facts, facts.token_at, now) if facts.token_at else _recover(facts, now)
     if facts.lookup_requested:
         return Claim(AttemptKind.LOOKUP) if facts.switches.lookups else DeclineLookup(Reason.LOOKUPS_OFF)
+    if facts.lookup_owed and _worth_a_lookup(facts):
+        return Wait(now + schedule.LONGEST_READ_GAP) if facts.reads_down else Claim(AttemptKind.LOOKUP)
     return Wait(None)
+
+
+def _worth_a_lookup(facts: Facts) -> bool:
+    in_doubt = facts.state in (State.NEEDS_REVIEW, State.CONFIRMED) and facts.may_have_landed
+    return in_doubt and not facts.receipt_arrived and facts.terms.can.lookup and facts.switches.lookups
 
 
 def _send(facts: Facts, now: datetime) -> Next:
@@ -87,7 +94,8 @@ def _recover(facts: Facts, now: datetime) -> Next:
             return StopWrites(failed)
         if not _why_no_replay(facts, now):
             pause = timedelta() if looked else schedule.settling_time(facts)
-            due[AttemptKind.REPLAY] = max(schedule.write_due(facts, now), latest_write.over_at + pause)
+            soonest = now + schedule.FIRST_WAIT if facts.reads_down else latest_write.over_at + pause
+            due[AttemptKind.REPLAY] = max(schedule.write_due(facts, now), soonest)
     if can_look:
         due[AttemptKind.LOOKUP] = schedule.lookup_due(facts, window_ends_at)
 

@@ -18,7 +18,7 @@ class AttemptFacts:
     reason: Reason | None = None
     ended_at: datetime | None = None
     retry_at: datetime | None = None  # the provider's Retry-After
-    by_reviewer: bool = False
+    by_reviewer: bool = False  # or unasked, after an outage: either is outside the budget
 
     @property
     def is_write(self) -> bool:
@@ -70,10 +70,17 @@ class Facts:
     corrected: bool = False  # a request whose content staff have since corrected
     withdrawing: bool = False  # a request with a withdrawal that is proposed or unsettled
     withdrawn: bool = False  # a request with no request id left standing
+    missing: bool = False  # confirmed, and since found not to be at the provider
+    number_wrong: bool = False  # confirmed under a typed number that was wrong, and not given another yet
+    number_pending: bool = False  # confirmed under a typed number that is still to be checked
+    by_phone: bool = False  # it is being phoned through, or has been
+    lookup_owed: bool = False
+    reads_down: bool = False  # in an outage, until a read works
 
     @property
     def nothing_created(self) -> bool:
-        return nothing_created(self.state, self.closed_as, contradicted=self.receipt_arrived or self.conflict_arrived)
+        contradicted = self.receipt_arrived or self.conflict_arrived
+        return self.missing or nothing_created(self.state, self.closed_as, contradicted=contradicted)
 
     @property
     def version_changed(self) -> bool:

@@ -23,6 +23,9 @@ class Reason(Explained):
     LOOKUP_REQUESTED = "lookup_requested", "A reviewer asked for another lookup."
     CANCEL_REQUESTED = "cancel_requested", "Someone asked to cancel it, so it will not be sent again."
     CANCELLED = "cancelled", "Cancelled before anything reached the service."
+    LOOKING_UP_UNASKED = "looking_up_unasked", "Asking the service once more, now that it can be read."
+    PHONING = "phoning", "Stopped, so that it can be phoned through."
+    NOT_PHONED = "not_phoned", "It was not phoned through after all."
     PHONED = "phoned", "Reported by phone instead."
 
     # A request and its steps
@@ -30,6 +33,7 @@ class Reason(Explained):
     SENT_AGAIN = "sent_again", "It had not arrived, so staff sent it again as a new step."
     REQUEST_CONFIRMED = "request_confirmed", "The request is confirmed, so this step can start."
     NOTHING_CREATED = "nothing_created", "The request itself was not created."
+    REQUEST_PHONED = "request_phoned", "The request itself was stopped, to be phoned through."
     REQUEST_UNWANTED = "request_unwanted", "Someone asked to cancel the request itself."
     REQUEST_WITHDRAWN = "request_withdrawn", "The request that it was for has been withdrawn."
     REQUEST_UNCONFIRMED = "request_unconfirmed", "The request itself may exist, but was never confirmed."
@@ -80,6 +84,11 @@ class Reason(Explained):
     RECEIPT_AFTER_END = "receipt_after_end", "A receipt shows that the service has this request after all."
     CREATED_DESPITE_CANCEL = "created_despite_cancel", "The service created the request despite the wish to cancel."
     MISSING_AT_PROVIDER = "missing_at_provider", "The service's own records do not have this confirmed request."
+
+    # Typed numbers
+    NUMBER_CHECKED = "number_checked", "The number that a reviewer typed was checked with the service."
+    NUMBER_WRONG = "number_wrong", "The request number that a reviewer typed is wrong."
+    NUMBER_REPLACED = "number_replaced", "A reviewer put another request number in place of the wrong one."
 
     # Restores
     RESTORED = "restored", "Streetdesk's records were restored or copied, and may have forgotten sending this."

@@ -42,6 +42,7 @@ class Objection(Explained):
     TAKES_TWO = "takes_two", "A withdrawal takes two reviewers. Propose it anew from the request."
     VERSION_CHANGED = "version_changed", "The service's copy has changed. Compare the versions and approve it anew."
     VERSION_UNCHANGED = "version_unchanged", "This is not a correction that a changed version has stopped."
+    TAKE_NUMBER = "take_number", "The service's receipt has the right number. Take that first."
     NOWHERE_TO_GO = "nowhere_to_go", "There is no confirmed request at the service that this step can be sent to."
 
 
@@ -49,6 +50,10 @@ def objection(decision: Decision, facts: Facts, now: datetime) -> Objection | No
     """Why the evidence forbids this decision now, or None where it is allowed."""
     if decision == Decision.RESUBMIT:
         return _to_repeat_step(facts) or _to_resubmit(facts, now)
+    if facts.number_wrong and decision == Decision.CONFIRM:
+        return _to_confirm(facts)
+    if facts.number_wrong and decision == Decision.NOT_CREATED:
+        return _to_not_created(facts, now)
     if not facts.held:
         return Objection.NOT_HELD
     if decision == Decision.LOOKUP:
@@ -58,14 +63,14 @@ def objection(decision: Decision, facts: Facts, now: datetime) -> Objection | No
     if decision == Decision.ACKNOWLEDGE:
         if facts.withdrawing:
             return Objection.WITHDRAWAL_OPEN
+        if facts.number_wrong and facts.receipt_arrived and not (facts.withdrawn or facts.receipt_is_anothers):
+            return Objection.TAKE_NUMBER
         return Objection.NOT_FINAL if facts.state == State.NEEDS_REVIEW else None
     if facts.state != State.NEEDS_REVIEW:
         return Objection.ALREADY_FINAL
     match decision:
-        case Decision.CONFIRM if facts.receipt_is_anothers:
-            return Objection.RECEIPT_IS_ANOTHERS
         case Decision.CONFIRM:
-            return None if facts.may_have_landed else Objection.NEVER_SENT
+            return _to_confirm(facts)
         case Decision.CANCEL:
             return Objection.MAY_HAVE_LANDED if facts.may_have_landed else None
         case Decision.NOT_CREATED:
@@ -87,6 +92,14 @@ def _to_repeat_step(facts: Facts) -> Objection | None:
     if not facts.waiting or facts.failed_check == Reason.REQUEST_UNWANTED:  # a reviewer may keep such a request
         return None
     return Objection.NOWHERE_TO_GO if facts.failed_check or facts.state == State.NEEDS_REVIEW else None
+
+
+def _to_confirm(facts: Facts) -> Objection | None:
+    if facts.receipt_is_anothers:
+        return Objection.RECEIPT_IS_ANOTHERS
+    if facts.absence_proven:
+        return Objection.ABSENCE_PROVEN
+    return None if facts.may_have_landed else Objection.NEVER_SENT
 
 
 def _to_not_created(facts: Facts, now: datetime) -> Objection | None:
@@ -112,7 +125,9 @@ def _to_unknowable(facts: Facts, now: datetime) -> Objection | None:
 def _to_resubmit(facts: Facts, now: datetime) -> Objection | None:
     if facts.resubmitted:
         return Objection.ALREADY_RESUBMITTED
-    if facts.receipt_arrived or facts.state == State.CONFIRMED or facts.original_exists:
+    if facts.number_wrong and not facts.receipt_arrived:
+        return Objection.ABSENCE_UNPROVEN
+    if facts.original_exists or ((facts.receipt_arrived or facts.state == State.CONFIRMED) and not facts.missing):
         return Objection.RECEIPT_EXISTS
     if facts.conflict_arrived:
         return Objection.CONFLICT_EXISTS

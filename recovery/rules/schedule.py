@@ -7,11 +7,17 @@ from recovery.rules.outcomes import Outcome
 
 FIRST_WAIT = timedelta(seconds=2)
 LONGEST_WAIT = timedelta(minutes=10)
+LONGEST_READ_GAP = timedelta(seconds=15)
 
 
 def backoff(failures: int) -> timedelta:
     """2 s after the first failure, doubling up to 10 minutes."""
     return min(FIRST_WAIT * 2 ** min(failures - 1, 20), LONGEST_WAIT)
+
+
+def next_read(since: datetime, now: datetime, *, longest: timedelta = LONGEST_READ_GAP) -> datetime:
+    """After a read that failed. The gap is a quarter of the time for which reads have been failing."""
+    return now + min(max((now - since) / 4, FIRST_WAIT), longest)
 
 
 def write_due(facts: Facts, now: datetime) -> datetime:

@@ -44,6 +44,18 @@ class ConfirmedBy(StrEnum):
     REVIEWER = "reviewer"
 
 
+class NumberCheck(StrEnum):
+    """What is known of a request number that a reviewer typed."""
+
+    UNCHECKED = "unchecked"
+    EXISTS = "exists"  # the provider has a request of that number, and does not say whose
+    OURS = "ours"
+    WRONG = "wrong"
+
+
+CLAIMS = (NumberCheck.UNCHECKED, NumberCheck.EXISTS)  # numbers that give way to a proven one
+
+
 class ClosedAs(StrEnum):
     PROVEN_ABSENT = "proven_absent"
     NOT_CREATED = "not_created"  # on a reviewer's word

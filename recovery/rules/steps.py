@@ -49,12 +49,12 @@ def turn(step: Facts, request: Facts, *, numbered: bool) -> Turn:
     # A reviewer who acknowledges a request that was created despite the wish has chosen to keep it.
     unwanted = request.cancel_requested and (request.held or request.state != State.CONFIRMED)
     if request.nothing_created:
-        return Turn(Move.CANCEL, Reason.NOTHING_CREATED)
+        return Turn(Move.CANCEL, Reason.REQUEST_PHONED if request.by_phone else Reason.NOTHING_CREATED)
     if request.withdrawn:
         return Turn(Move.CANCEL, Reason.REQUEST_WITHDRAWN)
     if unwanted and not is_correction:
         return Turn(Move.CANCEL, Reason.REQUEST_UNWANTED)
-    if request.state not in FINAL:
+    if request.state not in FINAL or request.number_pending or request.number_wrong:  # it could reach a stranger's
         return Turn(Move.WAIT, Reason.SUBMITTED)
     if request.state != State.CONFIRMED:
         # It may exist, so a correction can be neither sent nor handed back as a new report.

@@ -1,11 +1,12 @@
 """The words that staff read. They never claim more than the ledger can prove."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 from recovery.rules.reasons import Explained, Reason
-from recovery.rules.states import UNSETTLED, Action, ClosedAs, ConfirmedBy, State
+from recovery.rules.states import UNSETTLED, Action, ClosedAs, ConfirmedBy, NumberCheck, State
 
 DO_NOT_REPEAT = "Do not report it again."
 
@@ -22,6 +23,7 @@ class Dispatch(Explained):
 class Described(Protocol):
     """The fields of an operation that its wording depends on."""
 
+    reference: str
     state: str
     may_have_landed: bool
     cancel_requested: bool
@@ -45,9 +47,17 @@ class Described(Protocol):
     photos_confirmed: int
     withdrawn_ids: list[str]
     withdrawn_at: datetime | None
+    number_check: str
+    wrong_id: str
+    missing_as: str
+    absence_proven: bool
+    phoning_by: Any
 
     @property
     def withdrawn_on_word(self) -> bool: ...
+
+
+T = TypeVar("T", bound=Described)
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,8 @@ class Status:
     headline: str
     detail: str = ""
     news: str = ""  # evidence against a final state, which staff read first
+    by_phone: bool = False
+    is_over: bool = False  # it came to nothing, and so did every request linked to it
 
     @property
     def message(self) -> str:
@@ -63,19 +75,60 @@ class Status:
         return " ".join(filter(None, [self.news, headline, self.detail]))
 
 
-def status(operation: Described, zone: tzinfo = UTC) -> Status:
+def status(operation: Described, zone: tzinfo = UTC, linked: Sequence[Described] = ()) -> Status:
+    """`linked` are the requests that it took the place of, or that took its place, oldest first."""
+    own, others = _own(operation, zone), [one for one in linked if not is_spent(one)]
+    if (live := speaker(operation, linked)) is not operation:
+        theirs = _own(live, zone)
+        withdrawn = [f"The duplicate {one} was withdrawn." for one in operation.withdrawn_ids]
+        detail = _joined(f"This report goes on as {live.reference}.", theirs.detail, *withdrawn)
+        return replace(theirs, detail=detail, news=theirs.news or _held(operation))
+    also = [f"The same report is also {one.reference}: {_own(one, zone).headline}." for one in others]
+    return replace(own, detail=_joined(own.detail, *also), is_over=is_spent(operation))
+
+
+def speaker(operation: T, linked: Sequence[T]) -> T:
+    """The request that a caller should hear of: this one, unless it came to nothing and a linked one did not."""
+    others = [one for one in linked if not is_spent(one)]
+    if not (others and is_spent(operation)):
+        return operation
+    return max(reversed(others), key=lambda one: dispatch_of(one) == Dispatch.RECEIVED)
+
+
+def is_spent(operation: Described) -> bool:
+    """It is over, and has left nothing at the provider that anyone knows of."""
+    if operation.state in UNSETTLED or operation.phoning_by or operation.phoned_at:
+        return False
+    found_absent = ClosedAs.NOT_CREATED in (operation.closed_as, operation.missing_as)
+    nothing = dispatch_of(operation) in (Dispatch.NOT_SENT, Dispatch.NOT_CREATED)
+    return bool(operation.withdrawn_at) or nothing or (found_absent and not _is_contradicted(operation))
+
+
+def _own(operation: Described, zone: tzinfo) -> Status:
+    dispatch = dispatch_of(operation)
     if _is_contradicted(operation):
         headline, detail = f"Earlier recorded as {_CONTRADICTED[State(operation.state)]}", ""
     else:
         headline, detail = _words(operation) if operation.action == Action.CREATE else _step_words(operation)
-    detail = f"{detail} {_wish(operation, zone)}".strip()
-    if operation.phoned_at:
-        detail = f"{detail} {Reason.PHONED.sentence}".strip()
-    return Status(_dispatch(operation), headline, detail, _news(operation))
+    by_phone = dispatch != Dispatch.RECEIVED and bool(operation.phoned_at or operation.phoning_by)
+    if by_phone:
+        headline = "Reported by phone" if operation.phoned_at else f"Being phoned through by {operation.phoning_by}"
+        detail = f"{_BESIDE_THE_CALL[dispatch]} {DO_NOT_REPEAT}"
+    else:
+        detail = _joined(detail, _wish(operation, zone), Reason.PHONED.sentence * bool(operation.phoned_at))
+    return Status(dispatch, headline, detail, _news(operation), by_phone)
 
 
-def _dispatch(operation: Described) -> Dispatch:
-    if operation.state == State.CONFIRMED or operation.receipt_arrived or operation.provider_token:
+def _joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
+
+
+def dispatch_of(operation: Described) -> Dispatch:
+    """Of this operation alone."""
+    if operation.missing_as:
+        return Dispatch.NOT_CREATED if operation.missing_as == ClosedAs.PROVEN_ABSENT else Dispatch.MAYBE
+    on_word = operation.state == State.CONFIRMED and operation.number_check != NumberCheck.WRONG
+    if on_word or operation.receipt_arrived or operation.provider_token:
         return Dispatch.RECEIVED
     if operation.conflict_arrived:
         return Dispatch.MAYBE
@@ -83,7 +136,13 @@ def _dispatch(operation: Described) -> Dispatch:
         return Dispatch.NOT_CREATED
     if not operation.may_have_landed:
         return Dispatch.NOT_SENT
-    return Dispatch.NOT_CREATED if operation.closed_as == ClosedAs.PROVEN_ABSENT else Dispatch.MAYBE
+    return Dispatch.NOT_CREATED if _is_proven_absent(operation) else Dispatch.MAYBE
+
+
+def _is_proven_absent(operation: Described) -> bool:
+    """While recovery goes on, a replay is about to undo the proof."""
+    is_case = operation.state in (State.NEEDS_REVIEW, State.CONFIRMED) and operation.absence_proven
+    return is_case or operation.closed_as == ClosedAs.PROVEN_ABSENT
 
 
 def _is_contradicted(operation: Described) -> bool:
@@ -117,11 +176,17 @@ def _words(operation: Described) -> tuple[str, str]:
         case State.OUTCOME_UNKNOWN:
             return "Sent, not confirmed", f"We are checking. {DO_NOT_REPEAT}"
         case State.NEEDS_REVIEW if operation.may_have_landed:
-            arrived = " A receipt has arrived, for the reviewer to confirm." if operation.receipt_arrived else ""
-            return "With the duty reviewer", f"May have been received. {DO_NOT_REPEAT}{arrived}"
+            return "With the duty reviewer", f"{_known(operation)} {DO_NOT_REPEAT}"
         case State.NEEDS_REVIEW:
             return "With the duty reviewer", "Not sent."
-        case State.CONFIRMED if not operation.request_id:
+        case State.CONFIRMED if operation.missing_as:
+            finding = " That is a reviewer's finding, not proof." * (operation.missing_as == ClosedAs.NOT_CREATED)
+            was = f"It was recorded as {operation.request_id or operation.wrong_id}."
+            return "The service does not have it", f"{was}{finding} It can be sent again."
+        case State.CONFIRMED if operation.number_check == NumberCheck.WRONG and not operation.receipt_ids:
+            wrong = f"{operation.wrong_id}, which a reviewer typed, is not its number."
+            return "Not confirmed after all", f"{wrong} {_known(operation)} {DO_NOT_REPEAT}"
+        case State.CONFIRMED if not (operation.request_id or operation.receipt_ids):
             return (
                 "Received",
                 "The service took it without giving a request number, so its progress cannot be followed here.",
@@ -136,37 +201,53 @@ def _words(operation: Described) -> tuple[str, str]:
             return "Closed by a reviewer", _CLOSED[ClosedAs(operation.closed_as)]
 
 
+def _known(operation: Described) -> str:
+    """Of one that was sent and is not confirmed."""
+    if operation.receipt_arrived:
+        return "A receipt has arrived, for the reviewer to confirm."
+    if operation.provider_token:
+        return "The service took it, and has given no number."
+    if dispatch_of(operation) == Dispatch.NOT_CREATED:
+        return "The service does not have it, and that is proven."
+    return (
+        "It may or may not have gone to the caller." if operation.action == Action.EMAIL else "May have been received."
+    )
+
+
 def _received(operation: Described) -> tuple[str, str]:
-    on_word = [_WITHDRAWN_ON_WORD] * bool(operation.withdrawn_on_word)
+    on_word = _WITHDRAWN_ON_WORD * bool(operation.withdrawn_on_word)
     if operation.withdrawn_at:
         withdrawn = "Recorded as withdrawn" if on_word else "Withdrawn at the service"
-        return f"{withdrawn}, as {' and '.join(operation.withdrawn_ids)}", " ".join([*on_word, _NOT_UNDONE])
-    standing = [one for one in (operation.request_id, *operation.receipt_ids) if one not in operation.withdrawn_ids]
-    headline = f"Received as {next(iter(standing), operation.request_id)}"
+        return f"{withdrawn}, as {' and '.join(operation.withdrawn_ids)}", _joined(on_word, _NOT_UNDONE)
+    known = [one for one in (operation.request_id, *operation.receipt_ids) if one]
+    headline = f"Received as {next((one for one in known if one not in operation.withdrawn_ids), known[0])}"
+    headline += " (number unchecked)" * (operation.number_check == NumberCheck.UNCHECKED)
     if missing := operation.photos - operation.photos_confirmed:
         headline += f"; {missing} of {operation.photos} photo{'s' * (operation.photos > 1)} not confirmed"
-    details = [_ON_WORD] * (operation.confirmed_by == ConfirmedBy.REVIEWER)
+    details = [_ON_WORD] * (
+        operation.confirmed_by == ConfirmedBy.REVIEWER and operation.number_check != NumberCheck.WRONG
+    )
+    details += [f"It was given as {operation.wrong_id} before, which was wrong."] * bool(operation.wrong_id)
     details += [f"The duplicate {one} was withdrawn." for one in operation.withdrawn_ids]
-    return headline, " ".join(details + on_word)
+    return headline, _joined(*details, on_word)
 
 
 def _step_words(step: Described) -> tuple[str, str]:
     action = Action(step.action)
     name = f"{action.label} of {step.target}" if action == Action.WITHDRAW else action.label
     why = Reason(step.failed_check).sentence if step.failed_check else ""
-    doubt = "It may or may not have gone to the caller." if action == Action.EMAIL else "May have been received."
     match State(step.state):
         case State.READY if step.waiting:
-            return f"{name} waiting", "It will not be sent until the request itself is confirmed."
+            return f"{name} waiting", "It will not be sent until the request itself, and its number, are confirmed."
         case State.READY:
             return f"{name} not sent yet", ""
         case State.DISPATCHED:
             return f"{name} sent, waiting for the reply", ""
         case State.OUTCOME_UNKNOWN:
-            checking = doubt if action == Action.EMAIL else "We are checking."
+            checking = _known(step) if action == Action.EMAIL else "We are checking."
             return f"{name} sent, not confirmed", f"{checking} Do not send it again."
         case State.NEEDS_REVIEW if step.may_have_landed:
-            return f"{name} with the duty reviewer", f"{doubt} Do not send it again."
+            return f"{name} with the duty reviewer", f"{_known(step)} Do not send it again."
         case State.NEEDS_REVIEW:
             return f"{name} with the duty reviewer", f"Not sent. {Reason(step.held_reason).sentence}"
         case State.CONFIRMED if step.confirmed_by == ConfirmedBy.REVIEWER:
@@ -184,8 +265,14 @@ def _step_words(step: Described) -> tuple[str, str]:
 
 
 _CONTRADICTED = {State.REJECTED: "refused", State.CANCELLED: "cancelled", State.CLOSED: "closed by a reviewer"}
+_BESIDE_THE_CALL = {
+    Dispatch.NOT_SENT: "Streetdesk did not send it, and will not.",
+    Dispatch.NOT_CREATED: "The service does not have what Streetdesk sent.",
+    Dispatch.MAYBE: "What Streetdesk sent may have been received too.",
+}
 _ON_WORD = "Confirmed by a reviewer, without a receipt."
 _WITHDRAWN_ON_WORD = "A reviewer confirmed a withdrawal without a receipt."
+_LOOKING = "The duty reviewer is looking into it."
 _NOT_UNDONE = "Work that was done before then is not undone."
 _STEP_DONE = {
     Action.AMEND: "Correction received for {}",
@@ -216,9 +303,11 @@ def _news(operation: Described) -> str:
     elif operation.receipt_arrived and operation.state != State.CONFIRMED:
         news.append(f"The service has this request after all{f', as {numbers}' * bool(numbers)}. {DO_NOT_REPEAT}")
     elif operation.held_reason:
-        news.append(Reason(operation.held_reason).sentence)
+        return _held(operation)
     elif _is_contradicted(operation):
         news.append(f"The service may have this request after all. {DO_NOT_REPEAT}")
-    if operation.held_reason:
-        news.append("The duty reviewer is looking into it.")
-    return " ".join(news)
+    return _joined(*news, _LOOKING * bool(operation.held_reason))
+
+
+def _held(operation: Described) -> str:
+    return f"{Reason(operation.held_reason).sentence} {_LOOKING}" if operation.held_reason else ""

@@ -11,9 +11,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from recovery.authority.access import Access
 from recovery.models import Operation
+from recovery.queries import with_links
 from recovery.rules.outcomes import Outcome
-from recovery.rules.states import AttemptKind, ConfirmedBy, State
-from recovery.rules.wording import Dispatch
+from recovery.rules.states import AttemptKind, ConfirmedBy, NumberCheck, State
+from recovery.rules.wording import Dispatch, dispatch_of
 
 # The database keeps "does not apply" as an empty string, and the API as null.
 _OR_NULL = BeforeValidator(lambda value: value or None)
@@ -86,12 +87,15 @@ class OperationOut(Row):
     withdrawn_ids: list[str]
     state: State
     revision: int
-    message: str = Field(description="The sentence that staff read.")
+    message: str = Field(description="The sentence that staff read. It speaks for the requests linked to it too.")
     dispatched: bool = Field(description="True while any write may have landed, and once one has.")
     dispatch: Dispatch
     cancel_requested: bool
     request_id: Annotated[str | None, _OR_NULL]
     confirmed_by: Annotated[ConfirmedBy | None, _OR_NULL]
+    number_check: Annotated[NumberCheck | None, _OR_NULL] = Field(
+        description="What is known of a typed request number."
+    )
     held_reason: Annotated[str | None, _OR_NULL]
     review_due_at: datetime | None
     next_action_at: datetime | None
@@ -112,10 +116,9 @@ OperationPage = page_schema(OperationOut)
 
 
 def summary(operation: Operation) -> dict[str, Any]:
-    status = operation.status
     return vars(operation) | {
-        "message": status.message,
-        "dispatch": status.dispatch,
+        "message": operation.status.message,
+        "dispatch": dispatch_of(operation),
         "dispatched": operation.may_have_landed,
     }
 
@@ -131,5 +134,5 @@ def detail(operation: Operation) -> dict[str, Any]:
 
 
 def page_of(operations: QuerySet[Operation], paging: Paging) -> dict[str, Any]:
-    page = paging.cut(operations)
+    page = paging.cut(with_links(operations))
     return page | {"items": [summary(operation) for operation in page["items"]]}

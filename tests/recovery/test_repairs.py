@@ -51,10 +51,16 @@ def test_a_strangers_request_with_the_same_number_is_not_read_as_ours(desk):
     assert (read.is_closed, read.trouble) == (False, repairs.ANOTHERS)
 
 
-def test_after_a_move_a_number_alone_is_not_trusted_and_holds_up_no_other_read(desk):
+def test_after_a_move_a_number_alone_is_not_trusted_and_holds_up_no_other_read(desk, server):
     use_open311(desk, {})
     old = desk.settled()
-    desk.use_terms(open311_terms(desk.sandbox.open311_url.replace("127.0.0.1", "localhost")))
+    desk.use_terms(open311_terms(server.url))
+
+    def unmarked(heard):
+        number = old.request_id if old.request_id in heard.path else "N-2"
+        return 200, [{"service_request_id": number, "status": "open"}]
+
+    server.replies = unmarked
     new = desk.settled()
     desk.time.advance(2 * HOUR)
     repairs.read_due()

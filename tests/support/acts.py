@@ -85,7 +85,7 @@ def pass_time(desk, until):
     """Work whenever the sweep would find something due."""
     while True:
         desk.work()
-        now, probe_at = desk.time.now(), desk.provider.probe_at
+        now, probe_at = desk.time.now(), desk.provider.read_at or desk.provider.probe_at
         later = Operation.objects.filter(next_action_at__gt=now).order_by("next_action_at")
         moments = [until, *later.values_list("next_action_at", flat=True)[:1]]
         desk.time.advance_to(min(moments + ([probe_at] if probe_at and probe_at > now else [])))

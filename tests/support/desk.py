@@ -14,12 +14,13 @@ from standardwebhooks import Webhook
 from intake.drafts import submission
 from intake.drafts.validation import Report
 from intake.models import Asset, Category
-from recovery import ledger, providers, registry
+from recovery import ledger, number_checks, providers, registry
 from recovery.authority import tokens
 from recovery.authority.access import Access
 from recovery.authority.models import Grant, Organization, Role, Scope, Token, Unit
 from recovery.models import Operation, Provider
 from recovery.rules.contract import Terms
+from recovery.worker import probes
 from review.cases import decisions
 from tests.support.stack import eventually
 
@@ -149,6 +150,8 @@ class Desk:
 
     def work(self):
         """Do everything that is due now."""
+        probes.probe_due()
+        number_checks.check_due()
         claimed = ledger.claim(self.provider_id)
         for _ in range(1000):
             if not (claimed.calls or claimed.more):
@@ -164,7 +167,9 @@ class Desk:
             due = watched.aggregate(due=Min("next_action_at"))["due"]
             if due is None:
                 return operation and fresh(operation)
-            self.time.advance_to(max(due, self.provider.probe_at or due) if operation is None else due)
+            self.time.advance_to(
+                max(due, self.provider.read_at or self.provider.probe_at or due) if operation is None else due
+            )
         raise AssertionError("Recovery never ends.")
 
     # Asking the sandbox

@@ -7,7 +7,7 @@ from functools import partial
 
 from recovery.providers import reads, transport
 from recovery.providers.calls import Call, ProviderRequest, Unavailable
-from recovery.providers.open311 import addresses, documents, paging
+from recovery.providers.open311 import addresses, documents, marks, paging
 from recovery.providers.open311.terms import Open311Terms
 from recovery.providers.open311.writes import receipt
 from recovery.providers.records import Record, number_expected, result_of
@@ -45,7 +45,9 @@ def request_in(reply: Reply, terms: Open311Terms, request_id: str) -> ProviderRe
             for row in rows:
                 if documents.identifier(row, "service_request_id") == request_id:
                     status = documents.identifier(row, "status").lower()
-                    return ProviderRequest(request_id, status, notes=documents.text(row, "status_notes"))
+                    notes, text = documents.text(row, "status_notes"), documents.text(row, "description")
+                    mark = marks.read(text) if marks.read(text)[1] else None
+                    return ProviderRequest(request_id, status, notes=notes, values={"description": text}, mark=mark)
     except documents.Unreadable:
         pass
     raise reads.unexpected(reply, request_id)

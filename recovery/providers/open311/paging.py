@@ -63,7 +63,7 @@ def _period(
     for number in range(1, MOST_PAGES):
         reply = fetch(query | {"page": str(number)})
         if number == 1 and says_not_found(reply, format):
-            raise _NoList(str(reads.unexpected(reply, "its list of requests")))
+            raise _NoList(str(reads.unexpected(reply, "its list of requests")), 404)
         page = [] if reply.status == 404 and number > 1 else _read(reply, format, shape)
         if not page:
             return count != MOST_ROWS

@@ -93,12 +93,12 @@ def test_a_404_for_an_empty_period_does_not_end_the_list_unless_every_period_get
         assert "HTTP 404" in compare(days=200).problem
 
 
-def test_a_reviewers_wrong_number_is_a_mismatch_and_no_duplicate(desk, compare):
+def test_a_reviewers_wrong_number_is_called_that_and_no_duplicate(desk, compare):
     desk.sandbox.configure(no_descriptions=True)
-    operation, other = desk.settled("drop_after"), desk.sandbox.plant(protocol="open311")
+    operation, other = desk.settled("drop_after"), desk.sandbox.plant(protocol="open311", description="The lamp is out")
     desk.decide(operation, "confirm", request_id=other.request_id)
     desk.sandbox.configure(no_descriptions=False)
-    assert compare().found == [("mismatch", (other.request_id, desk.stored(operation)[0].request_id), True)]
+    assert compare().found == [("wrong_number", (other.request_id, desk.stored(operation)[0].request_id), True)]
 
 
 def adapter_of(desk, server, rows, *, size, filters=True):

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 
 from recovery.authority.models import Grant, GrantRevision, Role, Token
-from recovery.models import Operation, Route
+from recovery.models import Operation, Route, UnmatchedReceipt
 from tests.support.desk import fresh
 
 
@@ -33,6 +33,7 @@ def test_no_model_of_the_ledger_is_open_to_a_superusers_changes(rf, admin_user):
     request.user = admin_user
     of_the_ledger = [model for model in admin.site._registry if model._meta.app_label == "recovery" and model != Route]
     assert Operation in of_the_ledger
+    of_the_ledger.remove(UnmatchedReceipt)  # a superuser acknowledges those that are nobody's
     for model in [*of_the_ledger, GrantRevision]:
         pages = admin.site.get_model_admin(model)
         permissions = (pages.has_add_permission, pages.has_change_permission, pages.has_delete_permission)

@@ -8,6 +8,7 @@ import pytest
 from recovery import ledger, providers
 from recovery.errors import Refusal
 from recovery.models import Operation
+from recovery.rules.wording import dispatch_of
 from tests.support.desk import FULL_CONTRACT
 
 FAULTS = ["ok", "drop_before", "drop_after", "error_after", "gateway_timeout", "stored_error", "invalid", "busy"]
@@ -65,9 +66,7 @@ def assert_truthful(desk):
     request_ids = {stored.operation_id: stored.request_id for stored in everything}
     for operation in Operation.objects.all():
         request_id = request_ids.get(str(operation.id))
-        assert operation.status.dispatch in (
-            ("received", "maybe") if request_id else ("not_sent", "not_created", "maybe")
-        )
+        assert dispatch_of(operation) in (("received", "maybe") if request_id else ("not_sent", "not_created", "maybe"))
         assert operation.request_id in ("", request_id)
 
 

@@ -57,7 +57,7 @@ def test_a_typed_request_id_is_checked_and_the_confirmation_says_whose_word_it_i
     assert operation.status.message == f"Received as {request_id}. Confirmed by a reviewer, without a receipt."
     event = operation.events.last()
     assert (operation.confirmed_by, event.actor) == ("reviewer", desk.reviewer)
-    assert f"{request_id} exists" in event.note
+    assert f"{request_id} is this report" in event.note
 
 
 def test_a_typed_request_id_that_cannot_be_checked_is_recorded_as_unchecked(desk):

@@ -124,9 +124,8 @@ def test_a_second_request_id_disproves_replay_for_everyone(desk, other_desk):
     push(desk, operation, receipt(operation, "SR-2", version=9))
     stands(operation, held_reason="second_request", request_id="SR-1", receipt_ids=["SR-1", "SR-2"], version=1)
     proof = f"The replay contract is disproved. {operation.reference} has the request ids SR-1, SR-2."
-    assert (
-        list(SwitchChange.objects.values_list("name", "on", "reason", "actor")) == [("replay", False, proof, None)] * 2
-    )
+    assert list(SwitchChange.objects.values_list("name", "on", "actor")) == [("replay", False, None)] * 2
+    assert SwitchChange.objects.get(reason=proof).switches.organization == desk.organization
     assert list(desk.provider.switches.values_list("replay", "sending")) == [(False, True)] * 2
 
 
@@ -166,7 +165,7 @@ def test_a_receipt_for_no_operation_of_this_providers_is_queued_once(desk):
     found = UnmatchedReceipt.objects.values_list("provider", "organization__slug", "source", "request_id")
     assert list(found) == [
         (desk.provider_id, slug, "webhook", request_id)
-        for slug, request_id in [("demo", "SR-1"), (None, ""), (None, "SR-2"), ("demo", "")]
+        for slug, request_id in [(None, "SR-1"), (None, ""), (None, "SR-2"), ("demo", "")]
     ]
     first, second, *_ = UnmatchedReceipt.objects.all()
     assert (first.receipt, second.receipt) == (asdict(stray.receipts[0]), None)

@@ -92,7 +92,7 @@ def test_a_receipt_that_contradicts_a_reviewers_word_holds(desk):
     desk.sandbox.configure(outage="gateway_timeout")
     desk.decide(operation, "confirm", request_id="SR-MISHEARD")
     desk.push_receipt(operation)
-    assert fresh(operation).held_reason == "second_request"
+    assert fresh(operation).held_reason == "number_wrong"
 
 
 @pytest.mark.parametrize("change", [{"payload_sha256": "0" * 64}, {"organization": "elsewhere"}], ids=str)

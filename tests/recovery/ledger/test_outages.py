@@ -7,8 +7,11 @@ import pytest
 
 from recovery import queries
 from recovery.models import Attempt, Operation, Outage, Provider
+from recovery.worker.probes import probe_due
 from tests.support.acts import pass_time
-from tests.support.desk import FULL_CONTRACT, fresh
+from tests.support.desk import FULL_CONTRACT, fresh, sandbox_terms
+from tests.support.pages import poll, press, words
+from tests.support.services import scripted_server
 
 DEFAULTS = {"call_timeout": 10, "max_in_flight": 8, "pause_after": 5}
 
@@ -84,6 +87,8 @@ def test_a_single_probe_goes_first_and_its_receipt_ends_the_pause(desk):
     for _ in range(3):
         desk.submit()
     desk.time.advance(2)
+    assert desk.claim() == []  # until a read has worked
+    probe_due()
     probes = desk.claim()
     assert (len(probes), desk.claim()) == (1, [])
     desk.finish(probes)
@@ -95,6 +100,7 @@ def test_a_probe_that_dies_with_its_worker_does_not_pause_sending_for_good(desk)
     pause(desk)
     desk.submit(), desk.submit()
     desk.time.advance(2)
+    probe_due()
     assert len(desk.claim()) == 1
     pass_time(desk, desk.time.now() + timedelta(minutes=1))
     assert states() == {"confirmed": 1, "outcome_unknown": 2}
@@ -114,25 +120,78 @@ def test_forbidden_pauses_at_once_and_makes_no_case(desk):
     assert states() == {"confirmed": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bursts", [1, 30], ids=["all at once", "every four minutes"])
-def test_a_two_hour_outage_leaves_a_handful_of_cases_and_the_rest_drain(desk, bursts):
+def test_a_two_hour_outage_leaves_a_handful_of_cases_each_with_its_receipt(desk, reviewer, bursts):
     desk.use_contract(FULL_CONTRACT, **DEFAULTS)
-    desk.sandbox.configure(outage="gateway_timeout")
+    desk.sandbox.configure(outage="error_after")
     start = desk.time.now()
     for burst in range(1, bursts + 1):
         for _ in range(300 // bursts):
             desk.submit()
         pass_time(desk, start + timedelta(hours=2) * burst / bursts)
-    assert states()["ready"] >= 265
+    assert states()["ready"] >= 288
     assert not Attempt.objects.filter(operation__state="ready").exists()
 
     desk.sandbox.configure(outage=None)
-    pass_time(desk, desk.time.now() + timedelta(minutes=11))
+    pass_time(desk, desk.time.now() + timedelta(seconds=20))
     cases = states()["needs_review"]
     print(f"{cases} cases")
-    assert 5 <= cases <= 35
+    assert 5 <= cases <= 12
     assert states() == {"needs_review": cases, "confirmed": 300 - cases}
-    assert len({stored.operation_id for stored in desk.sandbox.requests()}) == desk.sandbox.count() == 300 - cases
+    press(reviewer, reviewer.get("/review/"), f"Confirm the {cases} with a receipt")
+    assert states() == {"confirmed": 300}
+    assert len({stored.operation_id for stored in desk.sandbox.requests()}) == desk.sandbox.count() == 300
+
+
+@pytest.mark.parametrize("outage", ["gateway_timeout", "error_after"])
+def test_a_short_outage_leaves_no_stored_request_without_its_receipt(desk, outage):
+    desk.use_contract(FULL_CONTRACT, **DEFAULTS)
+    desk.sandbox.configure(outage=outage)
+    for _ in range(30):
+        desk.submit()
+    pass_time(desk, desk.time.now() + timedelta(seconds=18))
+    desk.sandbox.configure(outage=None)
+    pass_time(desk, desk.time.now() + timedelta(minutes=1))
+    assert Operation.objects.filter(receipt_arrived=True).count() == desk.sandbox.count() == 30
+
+
+def test_the_pause_ends_with_no_request_waiting_and_each_case_gets_one_lookup(desk):
+    desk.use_contract(FULL_CONTRACT, pause_after=1, recovery_window=30)
+    desk.sandbox.configure(outage="error_after")
+    lost = desk.submit()
+    pass_time(desk, desk.time.now() + timedelta(minutes=2))
+    assert (fresh(lost).state, queries.stoppages(desk.organization)) == ("needs_review", [("highways", False)])
+    desk.sandbox.configure(outage=None)
+    pass_time(desk, desk.time.now() + timedelta(minutes=2))
+    assert (queries.stoppages(desk.organization), bool(Outage.objects.get().ended_at)) == ([], True)
+    assert (fresh(lost).receipt_arrived, lost.attempts.filter(unasked=True).count()) == (True, 1)
+
+
+def test_refused_connections_pause_sending_too(desk):
+    with scripted_server() as gone:
+        pass
+    desk.use_terms(sandbox_terms(gone, pause_after=2))
+    desk.submit(), desk.submit()
+    desk.work()
+    assert (states(), queries.stoppages(desk.organization)) == ({"ready": 2}, [("highways", False)])
+
+
+def test_the_banner_comes_and_goes_on_an_open_page(desk, clerk):
+    page = clerk.get("/requests/")
+    assert poll(clerk, page).status_code == 204
+    operation = pause(desk)
+    page = poll(clerk, page)
+    assert "Sending to highways is paused" in words(page)
+    desk.push_receipt(operation)
+    assert words(poll(clerk, page)) == ""
+
+
+def test_the_oldest_due_work_is_claimed_first(desk):
+    desk.use_contract(FULL_CONTRACT, max_in_flight=1)
+    waiting = [desk.submit() for _ in range(6)]
+    desk.run()
+    assert [stored.operation_id for stored in desk.sandbox.requests()] == [str(one.pk) for one in waiting]
 
 
 def test_a_worker_that_dies_during_a_lookup_blocks_neither_the_replay_nor_other_work(desk):

@@ -188,8 +188,9 @@ def test_staff_cannot_cancel_a_withdrawal(desk):
 def test_phoning_stops_every_way_of_sending_and_is_recorded_once(bare):
     closed, access = absent(bare), bare.access(bare.staff)
     refuses(Invalid, "note", ledger.record_phone_report, access=access, operation=closed, note="")
-    for note in ("Called.", "Twice."):
-        ledger.record_phone_report(access=access, operation=closed, note=note)
+    for _ in range(2):
+        ledger.record_phone_report(access=access, operation=closed, note="Called.")
+    refuses(NotAllowedNow, "already", ledger.record_phone_report, access=access, operation=closed, note="Twice.")
     assert since(closed) == ["cancel_requested by staff", "phoned by staff: Called."]
     stands(closed, phoned_at=closed.events.last().created_at)
     refuses(NotAllowedNow, "by phone", resolve, bare, closed, "resubmit")

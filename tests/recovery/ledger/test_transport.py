@@ -11,8 +11,10 @@ import pytest
 from django.core import serializers
 
 from portal.local.system import HOST
+from recovery import providers
 from recovery.models import Contract, Event, Evidence, Operation, RawEvidence
 from recovery.providers import credentials, transport
+from recovery.providers.calls import Unavailable
 from tests.support.desk import FULL_CONTRACT, fresh
 
 
@@ -119,6 +121,9 @@ def test_deliver_by_is_the_end_of_the_lease(desk, server):
 def test_a_typed_request_id_stays_one_part_of_the_path(desk, server):
     case = desk.run(send_once(desk, server.url))
     desk.decide(case, "confirm", request_id="../a b?c#d")
+    assert server.seen[-1].startswith("GET /requests/A-B%3FC-D HTTP/1.1")
+    with pytest.raises(Unavailable):
+        providers.adapter_of(case.terms).read_request(case.terms, "../a b?c#d")
     assert server.seen[-1].startswith("GET /requests/%2E%2E%2Fa%20b%3Fc%23d HTTP/1.1")
 
 

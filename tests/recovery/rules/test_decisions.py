@@ -20,11 +20,11 @@ ALLOWED = {
     "a lookup is running": (case(send(), lookup(19, None)), 20, "lookup confirm"),
     "before the bound": (case(send(), under=BOUNDED), BOUND, "lookup confirm unknowable"),
     "after the bound": (case(send(), under=BOUNDED), BOUND + 1, "lookup confirm not_created unknowable"),
-    "proven absent": (case(send(), lookup(80), under=BOUNDED), 90, "lookup confirm not_created resubmit"),
+    "proven absent": (case(send(), lookup(80), under=BOUNDED), 90, "lookup not_created resubmit"),
     "proven absent, and unwanted": (
         case(send(), lookup(80), under=BOUNDED, cancel_requested=True),
         90,
-        "lookup confirm not_created",
+        "lookup not_created",
     ),
     "a receipt after the proof": (case(send(), lookup(80), under=BOUNDED, receipt_arrived=True), 90, "lookup confirm"),
     "a conflict": (case(send(), conflict_arrived=True), 20, "lookup confirm unknowable"),

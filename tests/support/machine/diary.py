@@ -19,6 +19,7 @@ class Errand:
     intact: bool
     switches: dict[str, bool]
     asked_for: bool  # by a reviewer
+    unasked: bool  # after an outage, or a typed number that proved nothing
     after_token: bool
     made: bool = False
     arrivals: list = field(default_factory=list)  # at the sandbox
@@ -63,6 +64,8 @@ class Story:
     errands: list[Errand] = field(default_factory=list)
     decisions: list[tuple] = field(default_factory=list)  # (decision, reviewer, note)
     unwanted: bool = False
+    phone: str = ""  # "stop" until the call is recorded, and then "called"
+    found_missing: bool = False
     intact: bool = True
     lookup_asked_for: bool = False
     has_token: bool = False

@@ -13,6 +13,7 @@ from tests.support.machine.world import World
 MOST_OPERATIONS = 5
 DECISIONS = ["lookup", "confirm", "not_created", "unknowable", "resubmit", "cancel", "acknowledge", "approve_version"]
 OBSTACLES = ["cancel", "staff", "cancel", "staff", "reviewer", "sending", "replay", "lookups", "damage"]
+TYPED = ["invented", "another's", "sloppy", "right"]
 REVOCATIONS = [{"is_active": False}, {"expires_at": START}, {"all_categories": False}]
 BUDGETS = {
     "replays": [1, 2, 0],
@@ -109,6 +110,20 @@ def machine_for(desk, provider, row, reached: Counter):
         def correct(self, place):
             self.world.correct(self.story(place))
 
+        @rule(place=places, acts=any_of([["stop"], ["stop", "called"], ["stop", "give up"], ["give up"]]))
+        def phone(self, place, acts):
+            for act in acts:
+                self.world.phone(self.story(place), act)
+                self.world.check()
+
+        # The scheduler
+
+        @rule(place=places, lookup=lookups)
+        def read_and_audit(self, place, lookup):
+            self.world.read(lookup)
+            self.world.check()
+            self.world.audit(self.story(place))
+
         # Workers that do a whole round. These are what takes an operation deep into recovery.
 
         @rule(rounds=st.lists(st.tuples(faults, lookups), min_size=1, max_size=6))
@@ -198,6 +213,18 @@ def machine_for(desk, provider, row, reached: Counter):
             self.world.work()
             self.world.check()
             self.world.decide(story, then, desk.reviewer)
+
+        @precondition(lambda self: self.world.queue)
+        @rule(place=places, typed=any_of(TYPED), lookup=any_of(["refuse", "ok"]), then=st.permutations(DECISIONS))
+        def type_a_number(self, place, typed, lookup, then):
+            """And deal with what comes of it."""
+            world = self.world
+            story = world.stories[at(place, sorted(world.queue))]
+            world.decide(story, "confirm", desk.reviewer, typed=typed, lookup=lookup)
+            world.check()
+            world.wait(5)
+            self.work([("ok", "ok")])
+            any(world.decide(story, decision, desk.reviewer2) for decision in then)
 
         @rule(what=any_of(OBSTACLES), place=places)
         def obstruct(self, what, place):

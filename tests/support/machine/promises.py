@@ -1,10 +1,12 @@
-"""The seven promises, judged by the sandbox's store and the diary. Nothing here asks `recovery.rules` anything."""
+"""The seven promises, judged by the sandbox's store and the diary. No judgement is taken from `recovery.rules`."""
 
 import hashlib
 import itertools
+import re
 from datetime import timedelta
 
-from recovery import queries
+from recovery import guard, queries
+from recovery.rules import wording
 
 FINAL = {"confirmed", "rejected", "cancelled", "closed"}
 MOVES = {
@@ -14,7 +16,7 @@ MOVES = {
     "outcome_unknown": {"confirmed", "dispatched", "needs_review"},
     "needs_review": {"confirmed", "cancelled", "closed"},
 }
-SAYS_NOTHING_EXISTS = ("not sent", "never sent", "not be sent until", "refused", "that is proven")
+SAYS_NOTHING_EXISTS = ("not sent", "never sent", "not be sent until", "refused", "that is proven", "did not send")
 FROZEN = [
     *("reference", "organization_id", "action", "asset", "category", "contract_id", "payload_sha256"),
     *("submitter_id", "grant_id", "grant_revision", "approval_ends_at", "original_id", "parent_id"),
@@ -34,7 +36,8 @@ def at_most_one(world, story, operation):
     assert len(made) <= 1, "two requests for one operation"
     earlier = world.operations.get(operation.original_id)
     while made and earlier:
-        on_a_reviewers_word = earlier.closed_as == "not_created" and world.stories[earlier.id].decided("not_created")
+        is_a_finding = "not_created" in (earlier.closed_as, earlier.missing_as)
+        on_a_reviewers_word = is_a_finding and world.stories[earlier.id].decided("not_created")
         assert on_a_reviewers_word or not world.provider.effects(earlier), "two requests for one intent"
         earlier = world.operations.get(earlier.original_id)
     for errand in story.errands:
@@ -60,22 +63,23 @@ def _absence_is_proven(world, story, moment):
 
 
 def truthful(world, story, operation):
-    made, words, now = world.provider.effects(operation), operation.status.message.lower(), world.now
+    made, words, now = world.provider.effects(operation), wording.status(operation).message.lower(), world.now
     if operation.state == "confirmed":
         assert operation.confirmed_by in ("receipt", "reviewer")
-        assert ("without a receipt" in words) == (operation.confirmed_by == "reviewer"), "it does not say which"
+        if not (operation.number_check == "wrong" or operation.missing_as):
+            assert ("without a receipt" in words) == (operation.confirmed_by == "reviewer"), "it does not say which"
         if operation.confirmed_by == "receipt":
             assert made, "confirmed, and the provider has nothing"
             assert operation.request_id in story.told_of, "confirmed without a matching receipt"
         else:
             assert story.decided("confirm"), "confirmed without a decision"
     if operation.state in ("ready", "rejected", "cancelled") or operation.closed_as == "proven_absent":
-        assert any(phrase in words for phrase in SAYS_NOTHING_EXISTS), words
+        assert story.phone or any(phrase in words for phrase in SAYS_NOTHING_EXISTS), words
     if any(phrase in words for phrase in SAYS_NOTHING_EXISTS):
         assert not made, f"the provider has it, and staff read: {words}"
         if story.open_writes(now):
-            assert operation.state == "closed", f"a write may have landed, and staff read: {words}"
-            assert _absence_is_proven(world, story, now), "said to be proven, with no proof"
+            assert operation.state in ("closed", "needs_review", "confirmed"), f"a write is open, yet: {words}"
+            assert story.found_missing or _absence_is_proven(world, story, now), "said to be proven, with no proof"
     if story.open_writes(now):
         assert operation.may_have_landed, "the API would say that it was not dispatched"
     if operation.state == "closed":
@@ -84,8 +88,39 @@ def truthful(world, story, operation):
         assert len(set(story.decided("unknowable"))) > 1, "accepted as unknowable by one reviewer"
     assert story.submitter not in [reviewer for made, reviewer, _ in story.decisions if made != "lookup"]
     outcome = (operation.state, operation.request_id, operation.confirmed_by, operation.closed_as)
-    assert story.outcome in (None, outcome), "a final state changed"
+    if story.outcome and story.outcome[2] == "reviewer" and story.outcome[1] not in _numbers(world, operation):
+        assert operation.state == "confirmed", "only the wrong number may change"
+    elif story.outcome and story.outcome[2] == "reviewer" and len(_numbers(world, operation)) > 1:
+        assert operation.state == "confirmed", "only the number may change, for the duplicate's"
+    else:
+        assert story.outcome in (None, outcome), "a final state changed"
     story.outcome = outcome if operation.state in FINAL else None
+
+
+def _numbers(world, operation):
+    """With the duplicates that the provider made."""
+    where = "action = 'request' AND (operation_id = ? OR instr(text, ?))"
+    return {
+        one.request_id for one in world.provider.service.records.select(where, str(operation.id), operation.reference)
+    }
+
+
+def truthful_to_staff(world, story, operation):
+    """The sentence that speaks for all the linked requests."""
+    if operation.action != "create":
+        return
+    status, chain = operation.status, [operation, *operation.linked]
+    real = set().union(*(_numbers(world, one) for one in chain))
+    for number, unchecked in re.findall(r"Received as ([\w-]+)( \(number unchecked)?", status.message):
+        assert unchecked or number in real, f"a wrong number with no warning: {status.message}"
+    for later in chain[1:]:
+        if later.state not in FINAL or (later.confirmed_by == "receipt"):
+            assert later.reference in status.message, f"{later.reference} is alive, and staff read: {status.message}"
+    if story.told_of:
+        assert "May have been received" not in wording.status(operation).message, "a receipt is there"
+    if story.phone:
+        assert operation in guard.reported(world.desk.organization, world.now), "the next clerk gets no warning"
+        assert "never sent" not in status.headline
 
 
 def frozen(world, story, operation):
@@ -118,11 +153,14 @@ def authorized_now(world, story, operation):
 
 def finite(world, story, operation):
     budget = world.budget
-    automatic = [one for one in story.errands if not (one.asked_for or one.after_token)]
+    automatic = [one for one in story.errands if not (one.asked_for or one.after_token or one.unasked)]
     recovering = [one for one in automatic if story.open_writes(one.claimed_at)]
     replays = [one for one in recovering if one.is_write and not one.not_applied(world.now)]
     assert len(replays) <= budget["replays"], "too many replays"
     assert len([one for one in automatic if not one.is_write]) <= budget["lookups"], "too many lookups"
+    causes = world.outages + 2 * len(story.decided("confirm")) + story.found_missing
+    assert not any(one.unasked and one.is_write for one in story.errands)
+    assert sum(one.unasked for one in story.errands) <= causes, "lookups that nothing called for"
     for errand in recovering:
         began = story.open_writes(errand.claimed_at)[0].claimed_at
         assert errand.claimed_at < began + seconds(budget["recovery_window"]), "a call after the window"
@@ -175,4 +213,4 @@ def explainable(world, story, operation):
     story.history = history
 
 
-PROMISES = [at_most_one, truthful, frozen, authorized_now, finite, visible, explainable]
+PROMISES = [at_most_one, truthful, truthful_to_staff, frozen, authorized_now, finite, visible, explainable]

@@ -13,11 +13,13 @@ from django.db import connection, transaction
 from intake.drafts import submission
 from intake.drafts.validation import Report
 from intake.steps import corrections
-from recovery import ledger, providers, queries
+from recovery import ledger, number_checks, providers, queries
 from recovery.authority.models import Grant
 from recovery.errors import Refusal
-from recovery.models import Attempt, Event, Evidence, Operation, Source
+from recovery.ledger import discrepancies
+from recovery.models import Attempt, Event, Evidence, Operation, Outage, Source
 from recovery.providers.intake_v1 import wire
+from recovery.worker import probes
 from review.cases import decisions
 from sandbox import control
 from tests.support.machine import promises
@@ -52,6 +54,7 @@ class World:
     def check(self):
         self.operations = Operation.objects.select_related("payload").in_bulk()
         assert self.operations.keys() == self.stories.keys(), "an operation was lost, or nobody asked for it"
+        self.outages = Outage.objects.count()
         self.queue = set(queries.cases(self.desk.access(self.desk.reviewer2)).values_list("pk", flat=True))
         self.rows = {model._meta.model_name: defaultdict(list) for model in (Event, Attempt, Evidence)}
         for model in (Event, Attempt, Evidence):
@@ -91,6 +94,30 @@ class World:
             story.unwanted = True
             story.must_be_held &= self.fetch(story).state != "cancelled" or story.outcome is not None
 
+    def phone(self, story, act):
+        access, note = self.desk.access(self.desk.staff), {"note": "The depot took it."} if act == "called" else {}
+        do = {"stop": ledger.stop_for_phoning, "called": ledger.record_phone_report, "give up": ledger.give_up_phoning}
+        if _unless_refused(do[act], access=access, operation=self.fetch(story), **note):
+            story.phone = "called" if story.phone == "called" else "" if act == "give up" else act
+            story.unwanted |= act != "give up"
+            story.must_be_held &= self.fetch(story).state != "cancelled" or story.outcome is not None
+
+    # The scheduler
+
+    def read(self, lookup="ok"):
+        """Probes a provider that is in an outage, and checks the typed numbers that are due."""
+        with self.provider.misbehaving("ok", lookup):
+            probes.probe_due()
+            number_checks.check_due()
+
+    def audit(self, story):
+        """What an audit does with a confirmed request that is not on the provider's list, and cannot still come."""
+        operation, can_come = self.fetch(story), self.provider.delayed or not all(one.made for one in self.errands)
+        is_confirmed = (operation.state, operation.action) == ("confirmed", "create")
+        if is_confirmed and not (can_come or self.provider.effects(operation)):
+            story.found_missing = True
+            story.must_be_held |= discrepancies.hold_as_missing(operation=operation)
+
     # Admins and accidents
 
     def revoke(self, person, how):
@@ -119,13 +146,15 @@ class World:
 
     def wait_for_work(self):
         """Returns whether there is any to come."""
-        probe_at = self.desk.provider.probe_at or self.now
+        self.read()
+        probe_at = self.desk.provider.read_at or self.desk.provider.probe_at or self.now
         dues = [
             max(due, min(probe_at, ends_at) if self.switches["sending"] else ends_at) if state == "ready" else due
             for state, due, ends_at in Operation.objects.values_list("state", "next_action_at", "approval_ends_at")
             if due
         ]
         self.provider.time.advance_to(min(dues, default=self.now))
+        self.read()
         if len(leased := self.leased()) >= self.budget["max_in_flight"]:
             self.provider.time.advance_to(min(errand.call.deliver_by for errand in leased))
         return bool(dues)
@@ -147,6 +176,7 @@ class World:
                 intact=story.intact,
                 switches=self.switches,
                 asked_for=story.lookup_asked_for and call.kind == "lookup",
+                unasked=Attempt.objects.get(pk=call.attempt_id).unasked,
                 after_token=story.has_token and call.kind == "lookup",
             )
             story.lookup_asked_for = False
@@ -203,16 +233,20 @@ class World:
 
     # Reviewers
 
-    def decide(self, story, decision, reviewer, *, stale=False):
+    def decide(self, story, decision, reviewer, *, stale=False, typed="right", lookup="ok"):
         operation, note = self.fetch(story), f"Note {next(self.numbers)}."
         made = self.provider.effects(operation)
         asked = {"access": self.desk.access(reviewer), "operation": operation, "revision": operation.revision - stale}
         request_id = min(story.told_of, default=made[0].request_id if made else f"SR-{next(self.numbers)}")
+        others = [one.request_id for one in self.provider.service.records.select("action = 'request'")]
+        slips = {"sloppy": request_id.lower().replace("-", " "), "invented": "SR-99999"}
+        request_id = (slips | {"another's": min(set(others) - {request_id}, default="SR-0")}).get(typed, request_id)
         if decision == "approve_version":
             version = getattr(self.provider.service.records.request(operation.target), "version", 1)
             done = _unless_refused(ledger.approve_version, **asked, version=version, note=note)
         else:
-            done = _unless_refused(decisions.decide, **asked, decision=decision, note=note, request_id=request_id)
+            with self.provider.misbehaving("ok", lookup):
+                done = _unless_refused(decisions.decide, **asked, decision=decision, note=note, request_id=request_id)
         if not done:
             return False
         assert not stale, "a decision on a case that had changed"
@@ -222,7 +256,7 @@ class World:
         if decision == "not_created":
             assert not story.told_of, "found not created, against a receipt"
             assert all(write.call.deliver_by <= self.now for write in story.open_writes(self.now)), "a live lease"
-        if decision == "acknowledge" or self.fetch(story).state != operation.state:
+        if decision not in ("lookup", "unknowable") or self.fetch(story).state != operation.state:
             story.must_be_held = decision == "confirm" and (len(story.told_of) > 1 or story.unwanted)
         if decision in ("resubmit", "approve_version"):
             assert not story.unwanted, "submitted again, against a wish to cancel"

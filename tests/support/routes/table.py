@@ -50,6 +50,7 @@ PAGES = {
     "discard": Rule(AUTHOR),
     "check": Rule(AUTHOR),
     "add-caller": Rule(AUTHOR),
+    "notices": Rule(MEMBERS),
     "requests": Rule(STAFF),
     "status": Rule(INVOLVED),
     "cancel": Rule(INVOLVED, CASE),
@@ -178,6 +179,11 @@ ADMIN = {
     "admin:jsi18n": Rule(ADMINS),
     "admin:autocomplete": Rule(NO_ONE),  # it names no field
     "admin/(?P<url>.*)$": Rule(NO_ONE),
+    **{
+        f"admin:recovery_unmatchedreceipt_{page}": Rule(NO_ONE, {"object_id": "receipt_id"})  # but a superuser
+        for page in ("changelist", "add", "change", "history", "delete")
+    },
+    "admin/recovery/unmatchedreceipt/<path:object_id>/": Rule(ADMINS, {"object_id": "receipt_id"}),  # only a redirect
     "admin:restore_fence_changelist": Rule(ADMINS),
     "admin:imports_import_progress": Rule(OUR_ADMIN, {"pk": "imports_import"}),
     "admin:imports_import_rows": Rule(OUR_ADMIN, {"pk": "imports_import"}),

@@ -1,0 +1,34 @@
+"""Tests a provider in an outage by reading from it. A read risks nothing, and a write could become a case."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from django.db import connection
+
+from recovery import clock, providers
+from recovery.ledger.outages import record_probe
+from recovery.models import Provider
+from recovery.providers.calls import Unavailable
+
+
+def probe_due() -> None:
+    """The scheduler's job. The reads go side by side, so that one provider that hangs delays no other's."""
+    paused = Provider.objects.filter(probe_at__isnull=False, failing_since__isnull=False).select_related("contract")
+    if not (found := list(paused)):
+        return
+    now = clock.now()
+    readable = set(paused.filter(read_at__lte=now, switches__lookups=True))
+    if not connection.in_atomic_block:
+        connection.close()  # back to the pool while the calls are under way
+    with ThreadPoolExecutor() as pool:
+        reads = {provider: pool.submit(_answers, provider) for provider in found if provider in readable}
+        for provider in found:
+            record_probe(provider=provider, worked=reads[provider].result() if provider in reads else None)
+
+
+def _answers(provider: Provider) -> bool:
+    try:
+        providers.adapter_of(provider.terms).probe(provider.terms)
+    except Unavailable as error:
+        # A service that dislikes the question is up. Waiting for it to like it would stop sending for good.
+        return error.status in (400, 404, 405, 422)
+    return True
