@@ -9,6 +9,7 @@ from django.db.models import F, Func, Value
 from django.db.models.functions import Upper
 from django_fsm import FSMField, transition
 
+from recovery.authority.access import Access
 from recovery.authority.models import Organization
 from recovery.models import Operation
 from recovery.rules.states import Consequence
@@ -102,6 +103,12 @@ class Draft(models.Model):
 
     def __str__(self) -> str:
         return f"Draft {self.id}"
+
+    @classmethod
+    def of(cls, access: Access) -> models.QuerySet["Draft"]:
+        """One person's, within the units and categories of their token."""
+        narrowed = {f"{name}__in": ["", *allowed] for name, allowed in access.narrowing.items()}
+        return cls.objects.filter(organization=access.organization, author=access.user, **narrowed)
 
     @transition(state, source=OPEN, target=SUBMITTED)
     def submit(self, operation: Operation) -> None:

@@ -15,7 +15,6 @@ from recovery.authority.models import Scope
 from recovery.errors import Invalid
 from recovery.models import Operation
 from recovery.rules.states import State
-from recovery.rules.wording import Dispatch
 
 NOT_AGAIN = "Do not draft or submit it again."
 _UNDER_WAY = f"{NOT_AGAIN} Streetdesk sees it through by itself. Call get_status in a few seconds."
@@ -52,10 +51,8 @@ def _next_step(operation: Operation) -> str:
             "Call get_status with that reference. If you may not see it, a person must follow or cancel it."
         )
     # A refusal or a cancellation can be contradicted by later evidence, and then nothing should be sent again.
-    is_plain = not operation.held_reason and (
-        operation.state not in (State.REJECTED, State.CANCELLED)
-        or (operation.status.dispatch in (Dispatch.NOT_SENT, Dispatch.NOT_CREATED) and not operation.phoned_at)
-    )
+    has_news = operation.held_reason or operation.missing_as or operation.number_wrong
+    is_plain = not has_news and (operation.state not in (State.REJECTED, State.CANCELLED) or operation.status.is_over)
     return _NEXT_STEPS.get(State(operation.state), _WITH_A_PERSON) if is_plain else _WITH_A_PERSON
 
 

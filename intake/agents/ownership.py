@@ -21,29 +21,20 @@ class UnknownHandle(Refusal):
 
 
 def agents_drafts(access: Access) -> QuerySet[Draft]:
-    """Whichever of the holder's agents wrote them, and never what the holder is typing in the portal."""
-    return drafts.mine(access).exclude(agent="")
+    """Whichever of the holder's agents wrote them, for whichever unit."""
+    return access.organization.drafts.filter(author=access.user).exclude(agent="")
 
 
 def visible_drafts(access: Access) -> QuerySet[Draft]:
+    """Never what the holder is typing in the portal."""
     access.require_member(Scope.READ)
-    found = agents_drafts(access)
-    if access.token and access.token.units:
-        found = found.filter(unit__in=["", *access.token.units])
-    if access.token and access.token.categories:
-        found = found.filter(category__in=["", *access.token.categories])
-    return found
+    return drafts.mine(access).exclude(agent="")
 
 
 def operations(access: Access) -> QuerySet[Operation]:
     """Requests only. Corrections, photos and withdrawals are people's business."""
     found = queries.operations(access).filter(author=access.user, action=Action.CREATE)
-    found = found.select_related("draft", "payload", "unit")
-    if access.token and access.token.units:
-        found = found.filter(unit__code__in=access.token.units)
-    if access.token and access.token.categories:
-        found = found.filter(category__in=access.token.categories)
-    return found
+    return found.select_related("draft", "payload", "unit")
 
 
 def draft(access: Access, draft_id: str) -> Draft:

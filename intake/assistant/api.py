@@ -29,5 +29,5 @@ class SuggestionIn(BaseModel):
 def make_suggestion(request: ApiRequest, body: SuggestionIn) -> Suggestion:
     access, position, draft = request.auth, position_of(body.latitude, body.longitude), None
     if body.draft_id:
-        draft = get_object_or_404(Draft, pk=body.draft_id, organization=access.organization, author=access.user)
+        draft = get_object_or_404(Draft.of(access), pk=body.draft_id)
     return suggest(access=access, text=body.text, position=position, draft=draft, with_llm=body.with_llm)

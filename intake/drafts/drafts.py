@@ -13,7 +13,7 @@ from intake.drafts.validation import Report
 from intake.models import Caller, Draft
 from recovery.authority.access import Access
 from recovery.authority.models import Role, Scope
-from recovery.errors import Invalid, NotAllowedNow, Stale
+from recovery.errors import Forbidden, Invalid, NotAllowedNow, Stale
 from recovery.models import Operation
 from recovery.rules import payload
 
@@ -22,7 +22,7 @@ FIELD_LIMIT = 20_000
 
 
 def mine(access: Access) -> QuerySet[Draft]:
-    return Draft.objects.filter(organization=access.organization, author=access.user)
+    return Draft.of(access)
 
 
 def report_of(draft: Draft) -> Report:
@@ -36,6 +36,9 @@ def save(*, access: Access, draft_id: uuid.UUID, report: Report, revision: int |
     values = report.values()
     if overlong := [name for name, value in values.items() if len(str(value)) > FIELD_LIMIT]:
         raise Invalid({name: f"A draft's {name} can have {FIELD_LIMIT:,} characters at most." for name in overlong})
+    for name, allowed in access.narrowing.items():
+        if values[name] not in ("", *allowed):
+            raise Forbidden(f"This token does not cover the {name} “{values[name]}”. It covers: {', '.join(allowed)}.")
     owner = {"organization": access.organization, "author": access.user, "agent": access.agent}
     found = hazards.hazards_in(access.organization, report.description)
     Draft.objects.get_or_create(pk=draft_id, defaults=owner | values | {"hazards": found})

@@ -1,6 +1,7 @@
 """What a clerk says to a caller. Like the status, it never claims more than the ledger can prove."""
 
 from recovery.models import Operation
+from recovery.rules import wording
 from recovery.rules.states import State
 from recovery.rules.wording import Dispatch
 
@@ -15,26 +16,35 @@ def spelled(reference: str) -> str:
 
 
 def sentence(operation: Operation) -> str:
-    return f"{_state(operation)} Your reference is {operation.reference}."
+    """Of the linked request that is alive, where this one came to nothing."""
+    live = wording.speaker(operation, operation.linked)
+    moved = f"Your report goes on under a new reference, {live.reference}. " * (live is not operation)
+    return f"{moved}{_state(live)} Your reference is {live.reference}."
 
 
 def _state(operation: Operation) -> str:
-    dispatch = operation.status.dispatch
+    dispatch = wording.dispatch_of(operation)
     if operation.withdrawn_at and operation.withdrawn_on_word:
         return "Our reviewer has recorded your report as withdrawn. We have no receipt for that from the service."
     if operation.withdrawn_at:
         return "Your report was withdrawn at the maintenance service."
+    if operation.number_unchecked:
+        return "Our reviewer has confirmed that the maintenance service has your report. Its number is not checked yet."
     if dispatch == Dispatch.RECEIVED:
         number = f", as {operation.present_id}" if operation.present_id else ""
         return f"The maintenance service has received your report{number}."
     if operation.phoned_at:
         return "We have passed your report on by phone."
-    if dispatch == Dispatch.MAYBE and operation.is_unsettled:
+    if operation.phoning_at:
+        return "We are passing your report on by phone. You do not need to report it again."
+    if operation.missing_as:
+        return "The maintenance service does not have your report, although we had it down as received."
+    if dispatch == Dispatch.MAYBE and operation.is_unresolved:
         return "We have sent your report, and are checking that it arrived. You do not need to report it again."
-    if operation.resubmission:
-        return f"Your report goes on under a new reference, {operation.resubmission.reference}."
     if dispatch == Dispatch.MAYBE:
         return "We sent your report, but could not confirm that it arrived."
+    if operation.is_unsettled and dispatch == Dispatch.NOT_CREATED:
+        return "Your report did not arrive, and our reviewer is dealing with that. You do not need to report it again."
     if operation.is_unsettled:
         return "We have recorded your report. It has not been sent on yet, and you do not need to report it again."
     if operation.state == State.CANCELLED:

@@ -24,7 +24,9 @@ class Poll(NamedTuple):
 
 def poll(access: Access, operation_id: uuid.UUID, now: datetime) -> Poll:
     """The version covers the person's grants. Whoever quotes it has been shown this page, and still may be."""
-    family = _family(access.organization.pk, operation_id)
+    family = list(_rows(access, Q(pk=operation_id) | Q(parent=operation_id)))
+    if linked := [other.pk for one in family if one.pk == operation_id for other in one.linked]:
+        family += _rows(access, Q(pk__in=linked))  # its status speaks for them too
     quiet = now - max((one.changed_at for one in family), default=now)
     paces = PACE if any(one.is_unresolved for one in family) else RESOLVED_PACE
     pace = next((seconds for limit, seconds in paces.items() if quiet < limit), SLOWEST_PACE)
@@ -40,13 +42,13 @@ def _other_news(operation: Any, access: Access, now: datetime) -> tuple[object, 
     return operation.repair_read_at, operation.repair_trouble, is_overdue, has_draft, bool(operation.surfaced_original)
 
 
-def _family(organization_id: int, operation_id: uuid.UUID) -> QuerySet[Any]:
+def _rows(access: Access, which: Q) -> QuerySet[Any]:
     latest = Event.objects.filter(operation=OuterRef("pk"), revision=OuterRef("revision")).values("created_at")
-    family = Operation.objects.filter(Q(pk=operation_id) | Q(parent=operation_id), organization=organization_id)
+    family = Operation.objects.filter(which, organization=access.organization)
     news = {
         "changed_at": Subquery(latest),
         "repair_read_at": F("repair__read_at"),
         "repair_trouble": F("repair__trouble"),
     }
     columns = ("revision", "settled_at", "held_reason", "review_due_at", "action", "failed_check", "original")
-    return family.only(*columns).annotate(**news).order_by("pk")
+    return family.only(*columns, "superseded").annotate(**news).order_by("pk")

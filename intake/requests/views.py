@@ -58,9 +58,8 @@ def index(request: HttpRequest, access: Access) -> HttpResponse:
         found = queries.unresolved(found)
     else:
         found = (found if show == "all" else found.filter(author=access.user)).filter(action=Action.CREATE)
-    shown = Paginator(found.select_related("payload", "author")[:MOST_LISTED], PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    found = queries.with_links(found).select_related("payload", "author")
+    shown = Paginator(found[:MOST_LISTED], PAGE_SIZE).get_page(request.GET.get("page"))
     corrections = Operation.objects.filter(parent__in=list(shown), action=Action.AMEND, state=State.CONFIRMED)
     context = {
         "search": search,
@@ -102,7 +101,8 @@ def cancel(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Htt
     operation = queries.operation(access, operation_id)
     if request.method != "POST":
         return render(request, "intake/cancel.html", {"operation": operation})
-    stop = ledger.stop_for_phoning if "phoning" in request.POST else ledger.cancel
+    phoning = {"phoning": ledger.stop_for_phoning, "not_phoned": ledger.give_up_phoning}
+    stop = next((phoning[button] for button in phoning if button in request.POST), ledger.cancel)
     try:
         stop(access=access, operation=operation)
     except NotAllowedNow as refusal:
@@ -122,8 +122,10 @@ def phone(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Http
             ledger.record_phone_report(access=access, operation=operation, note=form.cleaned_data["note"])
             messages.success(request, "Your call is recorded. Streetdesk will not send this request.")
             return redirect("status", operation_id)
-    alike = earlier_reports(access.organization, asset=operation.asset, category=operation.category, now=clock.now())
-    context = {"operation": operation, "form": form, "later": alike.filter(created_at__gt=operation.created_at).first()}
+    script = operation.intended_content
+    alike = earlier_reports(access.organization, asset=script["asset"], category=script["category"], now=clock.now())
+    later = alike.filter(created_at__gt=operation.created_at).first()
+    context = {"operation": operation, "form": form, "script": script, "later": later}
     return render(request, "intake/phone.html", context | _report(access, operation))
 
 

@@ -188,7 +188,7 @@ def test_phoning_one_that_may_have_landed_asks_first_and_stops_the_replay(desk, 
 def test_a_call_can_still_be_recorded_after_leaving_the_page(desk, clerk):
     operation = desk.submit()
     clerk.post(f"/requests/{operation.pk}/cancel/", {"phoning": ""})
-    assert "Phone it through" in words(status(clerk, operation))
+    assert "Record the call" in words(status(clerk, operation))
 
 
 def ended_by_a_reviewer(desk, decision):
