@@ -1,13 +1,16 @@
 from typing import Any, NamedTuple
 
 from django.conf import settings
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
+from django.views.decorators.http import require_safe
 
 from recovery import queries
 from recovery.authority import web
+from recovery.authority.access import Access
 from recovery.ledger import fence_status
+from recovery.web import pages
 
 
 class Link(NamedTuple):
@@ -17,18 +20,25 @@ class Link(NamedTuple):
 
 def frame(request: HttpRequest) -> dict[str, Any]:
     """What the header and the banners of every page need. A fragment that shows neither pays for neither."""
-
-    def stoppages() -> list[queries.Stoppage]:
-        access = web.find_access(request)
-        return queries.stoppages(access.organization) if access else []
-
     return {
         "access": lambda: web.find_access(request),
         "organizations": SimpleLazyObject(lambda: web.organizations(request)),
         "navigation": SimpleLazyObject(lambda: _navigation(request)),
-        "stoppages": SimpleLazyObject(stoppages),
-        "fenced": lambda: web.find_access(request) is not None and fence_status.is_fenced(),
+        "notices": SimpleLazyObject(lambda: _notices(web.find_access(request))),
     }
+
+
+@require_safe
+@web.page()
+def notices(request: HttpRequest, access: Access) -> HttpResponse:
+    """Every open page polls this, so that a pause shows when it begins and goes when it ends."""
+    found, part = _notices(access), "parts/notices.html"
+    return pages.live(request, part, part, {"notices": found}, version=found["version"])
+
+
+def _notices(access: Access | None) -> dict[str, Any]:
+    found = {"stoppages": queries.stoppages(access.organization), "fenced": fence_status.is_fenced()} if access else {}
+    return found | {"version": pages.fingerprint(found)}
 
 
 def _navigation(request: HttpRequest) -> list[Link]:

@@ -2,12 +2,14 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from portal import context
 from portal.api import api
 from portal.monitoring import views as monitoring
 from recovery.web import hooks
 
 urlpatterns = [
     path("", include("intake.urls")),
+    path("notices/", context.notices, name="notices"),
     path("review/", include("review.withdrawals.urls")),
     path("review/audit/", include("review.audit.urls")),
     path("review/", include("review.urls")),

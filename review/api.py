@@ -66,5 +66,5 @@ def list_unmatched_receipts(request: ApiRequest, paging: Query[Paging]) -> Any:
 
 @router.post("/unmatched-receipts/{int:receipt_id}/acknowledge", response=UnmatchedOut)
 def acknowledge_unmatched_receipt(request: ApiRequest, receipt_id: int, body: NoteIn) -> Any:
-    receipt = get_object_or_404(queries.unmatched_receipts(request.auth), pk=receipt_id)
+    receipt = get_object_or_404(queries.unmatched_receipts(request.auth, acknowledged_too=True), pk=receipt_id)
     return ledger.acknowledge_unmatched(access=request.auth, receipt=receipt, note=body.note)

@@ -32,12 +32,18 @@ class DecisionForm(Form):
         required=False,
         widget=forms.TextInput({"class": "govuk-input--width-20", "hx-preserve": "true", "autocomplete": "off"}),
     )
+    unchecked = forms.BooleanField(
+        label="Confirm unchecked",
+        help_text="Staff will read that the number is unchecked. Streetdesk checks it as soon as it can.",
+        required=False,
+    )
     note = note_field(hint="What you checked, and with whom. It stays in the record for good.")
     separate_problem = forms.BooleanField(label="The later report is a separate problem", required=False)
 
 
 class AssignForm(Form):
     owner = forms.ModelChoiceField(User.objects.all(), required=False)
+    seen = forms.IntegerField(required=False)
 
 
 class SnoozeForm(Form):

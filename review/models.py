@@ -3,6 +3,7 @@ import uuid
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from recovery.authority.models import Organization
 from recovery.models import Evidence, Operation
@@ -47,7 +48,7 @@ class Recheck(models.Model):
     organization = models.ForeignKey(Organization, models.PROTECT, related_name="+")
     reviewer = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     operations = models.ManyToManyField(Operation, related_name="rechecks")
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return f"Recheck {self.id}"

@@ -7,10 +7,17 @@ from django.db.models import ForeignKey, QuerySet
 from django.http import HttpRequest
 
 from intake.catalogue import sync
-from recovery.authority.admin_scope import BY_ORGANIZATION, ReadOnlyAdmin, ScopedAdmin, managed_organizations
+from recovery.authority.admin_scope import (
+    BY_ORGANIZATION,
+    ReadOnlyAdmin,
+    ScopedAdmin,
+    is_superuser,
+    managed_organizations,
+)
 from recovery.authority.models import Organization
 from recovery.errors import Refusal
-from recovery.models import Operation, Provider, Route
+from recovery.ledger import receipts
+from recovery.models import Operation, Provider, Route, UnmatchedReceipt
 
 
 @admin.register(Provider)
@@ -89,3 +96,33 @@ class OperationAdmin(ReadOnlyAdmin):
     search_fields = ["=reference", "=request_id"]
     ordering = ["-created_at"]
     show_full_result_count = False
+
+
+class AcknowledgeForm(forms.ModelForm[UnmatchedReceipt]):
+    note = forms.CharField(help_text="Saving acknowledges the receipt.", widget=forms.Textarea({"rows": 2}))
+
+
+@admin.register(UnmatchedReceipt)
+class NobodysReceiptAdmin(ReadOnlyAdmin):
+    """A receipt that belongs to no organization could be any council's, so it is for the operator alone."""
+
+    form = AcknowledgeForm
+    list_display = ["__str__", "provider", "source", "created_at", "acknowledged_at"]
+    readonly_fields = ["provider", "source", "created_at", "receipt", "message", "acknowledged_by", "acknowledged_at"]
+    fields = [*readonly_fields, "note"]
+    ordering = ["-acknowledged_at", "created_at"]
+
+    def message(self, receipt: UnmatchedReceipt) -> str:
+        return bytes(receipt.body or b"").decode(errors="backslashreplace")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[UnmatchedReceipt]:
+        return UnmatchedReceipt.objects.filter(organization=None)
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return is_superuser(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return is_superuser(request) and not (obj and obj.acknowledged_at)
+
+    def save_model(self, request: Any, obj: UnmatchedReceipt, form: Any, change: bool) -> None:
+        receipts.acknowledge(UnmatchedReceipt.objects.filter(pk=obj.pk), by=request.user, note=obj.note)

@@ -40,6 +40,10 @@ def options(access: Access, operation: Operation, facts: Facts, now: datetime) -
 
 def _words(decision: Decision, operation: Operation, facts: Facts) -> tuple[str, str]:
     label, hint = _WORDS[decision]
+    if decision == Decision.CONFIRM and facts.number_wrong and facts.receipt_arrived:
+        return "Take the proven number", f"{' or '.join(operation.receipt_ids)}, in place of {operation.wrong_id}."
+    if decision == Decision.RESUBMIT and facts.state != State.NEEDS_REVIEW:
+        return label, "Sends the same report on your authority."
     if decision == Decision.CONFIRM and facts.receipt_arrived:
         return label, f"On the service's receipt. {' or '.join(operation.receipt_ids)}"
     if decision == Decision.CONFIRM and operation.action != Action.CREATE:
@@ -66,15 +70,19 @@ def what_would_settle(operation: Operation, facts: Facts) -> str:
         return "The withdrawal, approved by a second reviewer and confirmed by the service. Then acknowledge the rest."
     if facts.version_changed:
         return "A comparison of the two versions. Approve the correction anew if it still holds, or else cancel it."
+    if facts.missing:
+        return "Nothing more is needed: the service does not have it. Submit it anew, or acknowledge that."
+    if facts.number_wrong and facts.receipt_arrived and not facts.receipt_is_anothers:
+        return "Nothing more is needed: the typed number is wrong, and a receipt has the right one. Take that."
     if len(operation.receipt_ids) > 1 and not operation.withdrawn_ids:
         return "Word from the service's staff on which request to keep. The other then needs withdrawing."
     if facts.conflict_arrived and not facts.receipt_arrived:
         return "Word from the service's staff on what they hold under this operation's id, and whether it is ours."
     if operation.held_reason == Reason.CREATED_DESPITE_CANCEL:
-        if operation.phoned_at:
+        if operation.by_phone:
             return "Word from the service's staff, as it was phoned through too. Withdraw it only if they have both."
-        return "Word from whoever stopped it, which staff also do before they phone. Withdraw it only if unwanted."
-    if facts.state != State.NEEDS_REVIEW:
+        return "Word from whoever stopped it. Withdraw it only if unwanted."
+    if facts.state != State.NEEDS_REVIEW and not facts.number_wrong:
         return "Its outcome is final. Deal with the news at the service, then acknowledge it."
     if facts.receipt_is_anothers:
         return "Word from the service's staff on whose request the receipt names. That number confirms another report."
@@ -85,7 +93,7 @@ def what_would_settle(operation: Operation, facts: Facts) -> str:
     if facts.absence_proven:
         return "Nothing more is needed: a lookup proved that nothing was created. Close it, or submit it anew."
     if facts.absence_bound:
-        bound = dateformat.format(timezone.localtime(facts.absence_bound), "H:i:s \\o\\n j M")
+        bound = dateformat.format(timezone.localtime(facts.absence_bound), "j M Y, H:i:s")
         return f"A lookup. A receipt shows that it exists; an empty reply after {bound} proves that it does not."
     if operation.action == Action.EMAIL:
         return "The mail server's log, or word from the caller."

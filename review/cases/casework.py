@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from recovery import clock, ledger
 from recovery.authority.access import Access, current_grants
@@ -34,11 +34,11 @@ def add_note(*, access: Access, operation: Operation, text: str) -> None:
 
 
 @transaction.atomic
-def assign(*, access: Access, operation: Operation, owner: User | None) -> None:
+def assign(*, access: Access, operation: Operation, owner: User | None, seen: int | None = None) -> None:
     """With no owner, it goes back to the duty role."""
     if owner and owner not in deciders_of(operation):
         raise NotAllowedNow("That person cannot decide this case, so cannot own it.")
-    ledger.assign(access=access, operation=operation, owner=owner)
+    ledger.assign(access=access, operation=operation, owner=owner, seen=seen)
     text = "Claimed the case." if owner == access.user else f"Assigned to {owner or access.organization.duty_role}."
     add_note(access=access, operation=operation, text=text)
 
@@ -46,7 +46,9 @@ def assign(*, access: Access, operation: Operation, owner: User | None) -> None:
 @transaction.atomic
 def snooze(*, access: Access, operation: Operation, hours: int) -> None:
     ledger.snooze(access=access, operation=operation, period=timedelta(hours=hours))
-    add_note(access=access, operation=operation, text=f"Snoozed for {hours} h." if hours else "Ended the snooze.")
+    is_cut_short = Operation.objects.filter(pk=operation.pk, snoozed_until=F("review_due_at")).exists()
+    text = "Snoozed until the deadline." if is_cut_short else f"Snoozed for {hours} h."
+    add_note(access=access, operation=operation, text=text if hours else "Ended the snooze.")
 
 
 def may_read_raw(access: Access, operation: Operation) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from recovery import repairs
 from recovery.models import Operation
 from recovery.providers.calls import ProviderRequest, Unavailable
+from recovery.rules import wording
 from recovery.rules.repairs import is_closed
 from recovery.rules.states import Action
 
@@ -47,3 +48,17 @@ def not_undone(operation: Operation) -> list[str]:
     if len(operation.standing_ids) > 1 and actions & {Action.ATTACH, Action.AMEND}:
         lines.append(f"Photos and corrections went to {operation.request_id} only, and are not moved.")
     return lines
+
+
+def left_standing(operation: Operation, *, but_for: str = "") -> list[str]:
+    """What else there is, or may be, for the same problem: in this request and in those linked to it."""
+    left = []
+    for one in [operation, *operation.linked]:
+        named = "" if one is operation else f", as {one.reference}"
+        numbers = [number for number in one.standing_ids if (one, number) != (operation, but_for)]
+        left += [f"{number} still stands{named}." for number in numbers]
+        if one.by_phone:
+            left.append(f"It {'was' if one.phoned_at else 'is being'} phoned through{named}.")
+        elif named and not numbers and not wording.is_spent(one):
+            left.append(f"The same report goes on{named}: {wording.status(one).headline}.")
+    return left

@@ -86,6 +86,11 @@ class Handoff:
         return may_confirm and unnamed and self.operation.action == Action.CREATE
 
     @property
+    def cannot_check_a_number(self) -> bool:
+        can_ask = self.operation.provider.terms.can.lookup and self.facts.switches.lookups
+        return self.needs_request_id and not (can_ask or self.operation.receipt_arrived)
+
+    @property
     def would_settle(self) -> str:
         return advice.what_would_settle(self.operation, self.facts)
 

@@ -12,7 +12,7 @@ from recovery import clock, queries
 from recovery.authority.access import Access
 from recovery.authority.models import Role
 from recovery.authority.web import page
-from recovery.errors import AlreadyReported, Invalid
+from recovery.errors import AlreadyReported, Invalid, Stale
 from recovery.models import Operation
 from recovery.web import pages
 from review.cases import casework, decisions
@@ -56,7 +56,10 @@ def assign(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> Htt
     operation, form = _case(access, operation_id), AssignForm(request.POST)
     if not form.is_valid():
         raise Invalid({"owner": "Choose one of the reviewers who can decide this case."})
-    casework.assign(access=access, operation=operation, owner=form.cleaned_data["owner"])
+    try:
+        casework.assign(access=access, operation=operation, **form.cleaned_data)
+    except Stale as refusal:
+        messages.warning(request, str(refusal))
     return redirect("review:case", operation_id)
 
 
@@ -107,5 +110,6 @@ def _page(request: HttpRequest, access: Access, operation_id: uuid.UUID, **shown
         "refreshed": pages.is_poll(request),
     }
     steps = list(operation.steps.order_by("pk").values_list("revision"))
-    version = pages.fingerprint(operation.revision, steps, case.options, case.is_overdue, len(case.notes))
+    news = operation.revision, operation.status, steps, case.options, case.is_overdue, len(case.notes)
+    version = pages.fingerprint(*news)
     return pages.live(request, "review/case.html", "review/case_live.html", context | shown, version=version)

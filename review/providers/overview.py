@@ -1,5 +1,6 @@
 """A provider as a reviewer sees it: what it promises, how it is doing, and its switches."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Q, QuerySet
 
 from recovery.authority.models import Organization
+from recovery.ledger.switches import DISPROVED, ELSEWHERE
 from recovery.models import Attempt, Outage, SwitchChange, Switches
 from recovery.rules.contract import Terms
 from recovery.rules.outcomes import Outcome
@@ -105,5 +107,11 @@ class Overview:
         return self.switches.provider.outages.all()[:RECENT]
 
     @property
-    def changes(self) -> QuerySet[SwitchChange]:
-        return self.switches.changes.select_related("actor")[:RECENT]
+    def changes(self) -> list[SwitchChange]:
+        """Release 0.1.0 stored one organization's proof against replay with every organization's switch."""
+        changes, ours = list(self.switches.changes.select_related("actor")[:RECENT]), self.switches.organization
+        for change in changes:
+            named = re.search(r"(\S+) has the request ids", change.reason) if change.actor is None else None
+            if named and not ours.operations.filter(reference=named[1]).exists():
+                change.reason = f"{DISPROVED} {ELSEWHERE}"
+        return changes

@@ -11,6 +11,7 @@ from recovery.rules.review_options import Decision
 from recovery.rules.states import Action
 from review.forms import DECISIONS, Form, note_field
 from review.queue import queue
+from review.queue.rechecks import MOST_CASES
 
 ANY = ("", "Any")
 
@@ -51,11 +52,16 @@ class QueueFilter(Form):
         for name, options in choices.items():
             self.fields[name] = _filter(str(self.fields[name].label), options)
 
+    def clean(self) -> None:
+        if self.cleaned_data.get("q"):  # a search covers every case, whichever view it was typed in
+            self.cleaned_data |= {"show": "", "outage": None}
+
 
 class GroupDecisionForm(Form):
     decision = forms.TypedChoiceField(choices=DECISIONS, coerce=Decision)
     seen = forms.CharField()
     note = note_field()
+    done = forms.IntegerField(required=False, min_value=0, max_value=MOST_CASES)  # in the rounds before this one
 
     def clean_seen(self) -> dict[uuid.UUID, int]:
         try:

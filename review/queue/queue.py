@@ -81,7 +81,7 @@ class Queue:
         if age := chosen.get("age"):
             cases = cases.filter(held_at__lte=self.now - AGES[age])
         if text := chosen.get("q"):
-            cases = cases.filter(_mentions(text))
+            cases = cases.filter(_mentions(text) | Q(pk__in=queries.named_by(self.access.organization, text)))
         view = chosen.get("show") or (None if text else "open")  # a search finds snoozed cases too
         return cases.filter(self.views()[view]) if view else cases
 
@@ -91,6 +91,6 @@ def _mentions(text: str) -> Q:
     found = Q(reference=queries.as_reference(text)) | (Q(conflict_arrived=True) & Q(on_a_receipt))
     # Every open case is read. Changing the letter case of these two, or reading evidence first, doubles the time.
     found |= Q(reference__contains=text.upper()) | Q(id__contains=text.lower())
-    for field in ("asset", "request_id", "receipt_ids", "provider_token"):
+    for field in ("asset", "request_id", "wrong_id", "receipt_ids", "provider_token"):
         found |= Q(**{f"{field}__icontains": text})
     return found

@@ -15,16 +15,17 @@ from django.db.models import (
     OuterRef,
     Q,
     Sum,
+    Value,
     When,
     prefetch_related_objects,
 )
-from django.db.models.functions import Greatest
+from django.db.models.functions import Coalesce, Greatest, NullIf
 
 from recovery.models import Attempt, Operation
 from recovery.rules.outcomes import Outcome
 from recovery.rules.reasons import Reason
-from recovery.rules.states import Action, AttemptKind, ClosedAs, ConfirmedBy, State
-from recovery.rules.wording import Dispatch
+from recovery.rules.states import Action, AttemptKind, ClosedAs, ConfirmedBy, NumberCheck, State
+from recovery.rules.wording import Dispatch, dispatch_of
 from review.reports.table import Period, Row, Table, band
 
 WRITES = (AttemptKind.SEND, AttemptKind.REPLAY)
@@ -41,10 +42,12 @@ NONE_MADE = Q(may_have_landed=False) | Q(
     closed_as=ClosedAs.PROVEN_ABSENT, receipt_arrived=False, conflict_arrived=False
 )
 VERIFIED = Q(confirmed_by=ConfirmedBy.RECEIPT) | (NONE_MADE & Q(settled_at__isnull=False))
-EXISTS = Q(state=State.CONFIRMED) | Q(receipt_arrived=True) | ~Q(provider_token="")
-# How many request numbers it has. One that a reviewer typed counts beside those on receipts.
+# A typed number counts as a request once it is checked, and beside a receipt only if its record is proven ours.
+_STANDS = Q(state=State.CONFIRMED) & ~Q(number_check__in=[NumberCheck.UNCHECKED, NumberCheck.WRONG])
+EXISTS = Q(_STANDS | Q(receipt_arrived=True) | ~Q(provider_token=""), missing_as="")
+PROVEN_NONE = NONE_MADE | Q(missing_as=ClosedAs.PROVEN_ABSENT) | Q(absence_proven=True)
 NUMBERS = Func("receipt_ids", function="cardinality", output_field=IntegerField()) + Case(
-    When(Q(request_id="") | Q(receipt_ids__contains=[F("request_id")]), then=0), default=1
+    When(Q(number_check=NumberCheck.OURS) & ~Q(receipt_ids__contains=[F("request_id")]), then=1), default=0
 )
 
 
@@ -53,7 +56,7 @@ def _accounting(period: Period) -> list[Row]:
     operations = intents.aggregate(
         intents=Count("pk"),
         known=Sum(Greatest(NUMBERS, 1), filter=EXISTS, default=0),
-        doubtful=Count("pk", filter=~EXISTS & ~NONE_MADE),
+        doubtful=Count("pk", filter=~EXISTS & ~PROVEN_NONE),
     )
     # An array, not a join: for a join PostgreSQL reads every attempt that was ever made.
     ids = ArraySubquery(intents.order_by().values("pk"))
@@ -85,8 +88,7 @@ def _time_to_outcome(period: Period) -> list[Row]:
 
 def _duplicates(period: Period) -> Iterable[Row]:
     existing = period.operations.filter(EXISTS, action=Action.CREATE).alias(numbers=NUMBERS)
-    # A confirmed operation has no successor.
-    suspects = list(existing.filter(Q(numbers__gt=1) | Q(phoned_at__isnull=False) | ~Q(state=State.CONFIRMED)))
+    suspects = list(existing.filter(Q(numbers__gt=1) | Q(phoned_at__isnull=False) | Q(superseded=True)))
     level: Sequence[Operation] = suspects
     while level:
         prefetch_related_objects(level, "successors")
@@ -98,16 +100,19 @@ def _duplicates(period: Period) -> Iterable[Row]:
 
 def _requests_of(operation: Operation) -> list[str]:
     """What the service has for this operation, and for those that took its place."""
-    found = [one for one in dict.fromkeys([operation.request_id, *operation.receipt_ids]) if one]
-    if not found and operation.status.dispatch == Dispatch.RECEIVED:
-        found.append("one with no number")
+    found = []
+    if dispatch_of(operation) == Dispatch.RECEIVED and (operation.receipt_arrived or not operation.number_unchecked):
+        typed = operation.request_id * (operation.number_check == NumberCheck.OURS or not operation.receipt_ids)
+        found = [one for one in dict.fromkeys([typed, *operation.receipt_ids]) if one] or ["one with no number"]
     later = [request for successor in operation.successors.all() for request in _requests_of(successor)]
     return found + ["one by phone"] * bool(operation.phoned_at) + later
 
 
 def _on_word(period: Period) -> Iterable[Row]:
     confirmed = period.operations.filter(confirmed_by=ConfirmedBy.REVIEWER, events__reason=Reason.CONFIRMED_ON_WORD)
-    return period.rows(confirmed.values_list("reference", "request_id", "events__actor__username", "events__note"))
+    confirmed = confirmed.annotate(number=Coalesce(NullIf("request_id", Value("")), "wrong_id"))
+    columns = ("reference", "number", "events__actor__username", "events__note", "number_check")
+    return period.rows(confirmed.values_list(*columns))
 
 
 def _failed_withdrawals(period: Period) -> Iterable[Row]:
@@ -144,7 +149,7 @@ ON_WORD = Table(
     "on-word",
     "Confirmed on a reviewer's word",
     "No receipt stood behind these when they were confirmed.",
-    ("Reference", "Request number", "Reviewer", "Note"),
+    ("Reference", "Request number", "Reviewer", "Note", "The number is"),
     _on_word,
 )
 FAILED_WITHDRAWALS = Table(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 
 from recovery import queries
 from recovery.models import Event
@@ -12,19 +12,27 @@ from recovery.rules.states import AttemptKind, State
 from review.cases.decisions import CLOSING
 from review.reports.table import Period, Row, Table
 
+REPEATS = (Reason.RESUBMITTED, Reason.VERSION_APPROVED)
+DECIDING = (*CLOSING, *REPEATS, Reason.WITHDRAWAL_APPROVED, Reason.WITHDRAWAL_DROPPED, Reason.WITHDRAWN_BY_HAND)
+ASKING = (Reason.LOOKUP_REQUESTED, Reason.UNKNOWABLE_PROPOSED, Reason.WITHDRAWAL_PROPOSED)
+
 
 def _workload(period: Period) -> list[Row]:
-    asking = [Reason.LOOKUP_REQUESTED, Reason.UNKNOWABLE_PROPOSED]
+    # To submit an open case anew is one decision, which also closes it.
+    same_act = {name: OuterRef(name) for name in ("operation", "actor", "created_at")}
+    repeated = Event.objects.filter(**same_act, revision=OuterRef("revision") + 1, reason__in=REPEATS)
     events = Event.objects.filter(
         ~Q(reason=Reason.CANCELLED) | ~Q(note=""),  # staff cancel too, but only a reviewer gives a note
+        ~Exists(repeated),
+        revision__gt=1,  # nor is the new operation's first event another
         operation__in=queries.reviewable(period.access).order_by(),
         actor__isnull=False,
-        reason__in=[*CLOSING, *asking],
+        reason__in=[*DECIDING, *ASKING],
         created_at__gte=period.start,
         created_at__lt=period.end,
     )
     counts = events.values_list("actor__username").annotate(
-        decided=Count("pk", filter=Q(reason__in=CLOSING)), asked=Count("pk", filter=Q(reason__in=asking))
+        decided=Count("pk", filter=Q(reason__in=DECIDING)), asked=Count("pk", filter=Q(reason__in=ASKING))
     )
     return list(counts.order_by("-decided", "actor__username"))
 
@@ -35,7 +43,7 @@ def review_time(events: Iterable[Event], now: datetime) -> timedelta:
     for event in events:
         if event.held:
             since = since or event.created_at
-        elif since and (event.reason in CLOSING or (event.from_state == State.NEEDS_REVIEW != event.to_state)):
+        elif since and (event.reason in CLOSING + REPEATS or event.from_state == State.NEEDS_REVIEW != event.to_state):
             total, since = total + (event.created_at - since), None
     return total + (now - since if since else timedelta())
 

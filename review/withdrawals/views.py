@@ -50,7 +50,8 @@ def decide(request: HttpRequest, access: Access, proposal_id: uuid.UUID) -> Http
             proposals.drop(access=access, proposal=proposal, note=form.cleaned_data["note"])
             messages.success(request, "The proposal is dropped. Nothing was sent.")
     if form.errors or not (request.POST or proposal.decided_by_id):
-        context = _situation(proposal.operation) | {"proposal": proposal, "form": form}
+        left = consequences.left_standing(proposal.operation, but_for=proposal.request_id)
+        context = _situation(proposal.operation) | {"proposal": proposal, "form": form, "left": left}
         return render(request, "withdrawals/decide.html", context | {"is_own": proposal.proposer == access.user})
     return redirect("review:case", proposal.operation_id)
 

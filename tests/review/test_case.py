@@ -161,4 +161,4 @@ def test_a_request_that_was_stopped_for_phoning_is_not_simply_called_unwanted(de
     operation = desk.submit("drop_after")
     desk.work()
     clerk.post(f"/requests/{operation.pk}/cancel/", {"phoning": ""})
-    assert "Withdraw it only if unwanted" in words(reviewer.get(url(desk.run(operation))))
+    assert "Withdraw it only if they have both" in words(reviewer.get(url(desk.run(operation))))

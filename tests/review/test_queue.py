@@ -64,7 +64,7 @@ def test_a_wrong_filter_is_named(reviewer):
 
 def test_a_search_also_finds_what_is_not_held(desk, reviewer):
     confirmed = desk.settled()
-    assert f"Not held {confirmed.reference}" in words(reviewer.get("/review/", {"q": confirmed.request_id}))
+    assert f"Also found {confirmed.reference}" in words(reviewer.get("/review/", {"q": confirmed.request_id}))
 
 
 def test_a_case_returns_to_the_duty_role_when_its_owner_leaves(desk, reviewer):
@@ -97,7 +97,7 @@ def test_cases_group_by_outage(desk, reviewer):
     before = desk.case()
     desk.use_contract(FULL_CONTRACT, pause_after=1)
     during = desk.case()
-    outage = Outage.objects.get()
+    outage = Outage.objects.earliest("started_at")
     assert reviewer.get("/review/").context["groups"] == [(None, [before]), (outage, [during])]
     assert listed(reviewer, outage=outage.pk) == [during]
 
