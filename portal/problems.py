@@ -1,17 +1,24 @@
 """Shows a refusal as a page, or under /api/ as an RFC 9457 problem."""
 
+import sys
+import threading
 from collections.abc import Callable
 from http import HTTPStatus
 
 from django.conf import settings
+from django.contrib.sessions.exceptions import SessionInterrupted
 from django.core.exceptions import RequestDataTooBig
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils.cache import add_never_cache_headers
+from django.views import defaults
 
 from recovery.errors import AlreadyReported, Invalid, Refusal
 
 MEDIA_TYPE = "application/problem+json"
+RETRY_AFTER = 30
 
 
 def problem(status: int, code: str, detail: str, **more: object) -> JsonResponse:
@@ -37,21 +44,73 @@ class DatabaseAway(Refusal):
     status = 503
     code = "unavailable"
 
+    def __init__(self) -> None:
+        super().__init__("The database does not answer. It is safe to repeat exactly the same request.")
+
 
 def as_refusal(error: Exception) -> Refusal | None:
     if isinstance(error, RequestDataTooBig):
         return TooLarge(f"A request can have {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes at most.")
     if isinstance(error, OperationalError | InterfaceError):
-        return DatabaseAway("The database does not answer. It is safe to repeat exactly the same request.")
+        return DatabaseAway()
     return error if isinstance(error, Refusal) else None
 
 
 def show(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    if isinstance(refusal, DatabaseAway):
+        return _unavailable(request, refusal)
     if _is_api(request):
         return problem_for(refusal)
-    if isinstance(refusal, DatabaseAway):  # the usual page would need the database for its header
-        return HttpResponse(str(refusal), status=refusal.status, content_type="text/plain")
     return render(request, "refusal.html", {"refusal": refusal}, status=refusal.status)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Django's handler500. What middleware or an error page raises comes here, past `process_exception`."""
+    error = sys.exception()
+    refusal = as_refusal(error) if isinstance(error, Exception) else None
+    return show(request, refusal) if refusal else defaults.server_error(request)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """Django's handler400. It reports a session that it could not save as one that was deleted."""
+    cause: BaseException | None = exception
+    while cause and isinstance(exception, SessionInterrupted):
+        if isinstance(cause, OperationalError):
+            return show(request, DatabaseAway())
+        cause = cause.__context__
+    return defaults.bad_request(request, exception)
+
+
+class DatabaseFirst:
+    """Connects before anything else does, or the session, the view and the template would each wait in turn."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+        self.was_away = False
+        self.trying = threading.Lock()
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        return self.get_response(request) if self._answers() else show(request, DatabaseAway())
+
+    def _answers(self) -> bool:
+        if not self.was_away:
+            return self._connect()
+        # One request waits for it to come back. If all did, polls would take every thread and pages would queue.
+        if not self.trying.acquire(blocking=False):
+            return False
+        try:
+            return self._connect()
+        finally:
+            self.trying.release()
+
+    def _connect(self) -> bool:
+        try:
+            connection.ensure_connection()
+        except (OperationalError, InterfaceError):
+            self.was_away = True
+            return False
+        self.was_away = False
+        return True
 
 
 class ProblemMiddleware:
@@ -71,6 +130,18 @@ class ProblemMiddleware:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         refusal = as_refusal(error)
         return None if refusal is None else show(request, refusal)
+
+
+def _unavailable(request: HttpRequest, refusal: DatabaseAway) -> HttpResponse:
+    response: HttpResponse
+    if _is_api(request):
+        response = problem_for(refusal)
+    else:  # rendered without the request, as the context processors need the database
+        page = render_to_string("503.html", {"was_sending": request.method not in ("GET", "HEAD")})
+        response = HttpResponse(page, status=refusal.status)
+    response["Retry-After"] = str(RETRY_AFTER)
+    add_never_cache_headers(response)
+    return response
 
 
 def _is_api(request: HttpRequest) -> bool:

@@ -245,6 +245,7 @@ MIDDLEWARE = [
     "portal.problems.ProblemMiddleware",
     "portal.limits.SizeLimits",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "portal.problems.DatabaseFirst",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",

@@ -7,6 +7,9 @@ from portal.api import api
 from portal.monitoring import views as monitoring
 from recovery.web import hooks
 
+handler400 = "portal.problems.bad_request"
+handler500 = "portal.problems.server_error"
+
 urlpatterns = [
     path("", include("intake.urls")),
     path("notices/", context.notices, name="notices"),
