@@ -1,10 +1,15 @@
 """Limits that hold for every route. Each refusal comes before the request does any work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+from django.core.files.uploadhandler import TemporaryFileUploadHandler
 from django.http import HttpRequest, HttpResponse
 
+from intake.steps import photos
 from portal.problems import TooLarge, show
 from recovery.authority import rates
 from recovery.errors import Refusal
@@ -54,6 +59,32 @@ class RateLimits:
         response = show(request, error)
         response["Retry-After"] = str(error.retry_after)
         return response
+
+
+class Spool(TemporaryFileUploadHandler):
+    """Django's handler for large uploads, but a full temporary folder is a refusal."""
+
+    def new_file(self, *args: Any, **kwargs: Any) -> None:
+        with self._needing_room():
+            super().new_file(*args, **kwargs)
+
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
+        with self._needing_room():
+            super().receive_data_chunk(raw_data, start)
+
+    def file_complete(self, file_size: int) -> UploadedFile | None:
+        with self._needing_room():
+            return super().file_complete(file_size)
+
+    @contextmanager
+    def _needing_room(self) -> Iterator[None]:
+        with photos.needing_room("The upload", "Tell an admin. Go back to carry on without it."):
+            try:
+                yield
+            except OSError:
+                with suppress(OSError):  # closing tries the write again, and removes the file even so
+                    self.upload_interrupted()
+                raise
 
 
 def _judge(request: HttpRequest) -> Refusal | None:

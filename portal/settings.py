@@ -146,6 +146,7 @@ CONTENT_SECURITY_POLICY = {
 # Limits
 UPLOAD_LIMIT = 80 * 1024 * 1024  # room for a draft's five photos, or a file to import, at their own limits
 PAGES_PER_MINUTE = _number("STREETDESK_PAGES_PER_MINUTE", 6000)  # for each person
+FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler", "portal.limits.Spool"]
 DATA_UPLOAD_MAX_NUMBER_FILES = 10
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000
@@ -244,8 +245,8 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "portal.problems.ProblemMiddleware",
     "portal.limits.SizeLimits",
-    "django.contrib.sessions.middleware.SessionMiddleware",
     "portal.problems.DatabaseFirst",
+    "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",

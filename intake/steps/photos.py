@@ -1,8 +1,10 @@
 """A draft's photos. Adding or removing one makes a new revision, so an approval covers exactly those that were seen."""
 
+import errno
+import logging
 import uuid
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -26,8 +28,28 @@ from recovery.models import Operation
 from recovery.rules import payload, steps
 from recovery.rules.states import Action
 
+log = logging.getLogger(__name__)
+
 MOST_PHOTOS = 5
 TOO_MANY = f"A request can have {MOST_PHOTOS} photos at most."
+
+
+class DiskFull(Invalid):
+    """An Invalid, so that a page shows it where it shows any other refused file."""
+
+    status = 507
+    code = "disk-full"
+
+
+@contextmanager
+def needing_room(what: str, advice: str = "Tell an admin.") -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        log.error("A file was refused, because the disk is full")
+        raise DiskFull({"photos": f"{what} could not be kept, because the server's disk is full. {advice}"}) from None
 
 
 def add(*, access: Access, draft_id: uuid.UUID, uploads: Sequence["File[Any]"]) -> list[Photo]:
@@ -39,11 +61,13 @@ def add(*, access: Access, draft_id: uuid.UUID, uploads: Sequence["File[Any]"]) 
     added, faults = [], []
     for upload in uploads:
         try:
-            added.append(_add(access, draft_id, images.cleaned(upload)))
+            picture = images.cleaned(upload)
+            with needing_room(images.quoted(upload.name)):
+                added.append(_add(access, draft_id, picture))
         except Invalid as fault:
-            faults.append(str(fault))
+            faults.append(fault)
     if faults:
-        raise Invalid({"photos": " ".join(dict.fromkeys(faults))})
+        raise type(faults[0])({"photos": " ".join(dict.fromkeys(map(str, faults)))})
     return added
 
 
@@ -67,10 +91,15 @@ def are_sent(draft: Draft) -> bool:
     return route is not None and steps.offered(route.provider.terms, Action.ATTACH)
 
 
+@transaction.atomic
 def copy(request: Operation, draft: Draft) -> None:
-    for photo in of(request):
-        with suppress(FileNotFoundError), default_storage.open(photo.path) as file:
-            _store(draft, Picture(file.read(), photo.width, photo.height))
+    """All of them or none, so that it can be tried again."""
+    with needing_room("The correction and its photos"), ExitStack() as undo:
+        for photo in of(request):
+            with suppress(FileNotFoundError), default_storage.open(photo.path) as file:
+                stored = _store(draft, Picture(file.read(), photo.width, photo.height))
+                undo.callback(default_storage.delete, stored.path)
+        undo.pop_all()
 
 
 @transaction.atomic
@@ -100,7 +129,11 @@ def _add(access: Access, draft_id: uuid.UUID, picture: Picture) -> Photo:
 
 def _store(draft: Draft, picture: Picture) -> Photo:
     photo = draft.photos.create(sha256=payload.digest(picture.data), width=picture.width, height=picture.height)
-    default_storage.save(photo.path, ContentFile(picture.data))
+    try:
+        default_storage.save(photo.path, ContentFile(picture.data))
+    except OSError:
+        default_storage.delete(photo.path)  # the part that was written; the row goes with the transaction
+        raise
     return photo
 
 

@@ -1,5 +1,7 @@
 """Settings, the services that they name, and whether each organization has the people that it needs."""
 
+import errno
+import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +16,9 @@ from portal.doctor.findings import Finding, fault, ok, warning
 from recovery.authority.access import holders
 from recovery.authority.models import Organization, Role
 from recovery.ledger import fence_status
+
+MEGABYTE = 1024 * 1024
+NEARLY_FULL = 500 * MEGABYTE  # some hundreds of photos
 
 
 def configuration() -> Iterator[Finding]:
@@ -31,15 +36,26 @@ def configuration() -> Iterator[Finding]:
 
 
 def files() -> Iterator[Finding]:
-    folder = Path(settings.MEDIA_ROOT)
+    yield _room("photos", Path(settings.MEDIA_ROOT), "STREETDESK_FILES")
+    yield _room("uploads", Path(tempfile.gettempdir()), "TMPDIR")
+
+
+def _room(subject: str, folder: Path, variable: str) -> Finding:
+    make_room = f"Make room on its disk, or move it and set {variable}."
     try:
         # Or the folder that it will be made in, with the first photo.
-        tempfile.TemporaryFile(dir=next(path for path in (folder, *folder.parents) if path.exists())).close()
+        existing = next(path for path in (folder, *folder.parents) if path.exists())
+        with tempfile.TemporaryFile(dir=existing) as file:
+            file.write(bytes(MEGABYTE))  # a full disk still takes an empty file, and a quota shows in no other way
+        free = shutil.disk_usage(existing).free
     except OSError as error:
-        advice = "Give the folder to the user that Streetdesk runs as, or correct STREETDESK_FILES."
-        yield fault("photos", f"Cannot write to {folder}: {error.strerror}.", advice)
-    else:
-        yield ok("photos", f"{folder} can be written to.")
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return fault(subject, f"{folder} is full, so {subject} are refused.", make_room)
+        advice = f"Give the folder to the user that Streetdesk runs as, or correct {variable}."
+        return fault(subject, f"Cannot write to {folder}: {error.strerror}.", advice)
+    if free < NEARLY_FULL:
+        return warning(subject, f"{folder} is nearly full: {free // MEGABYTE} MB are left.", make_room)
+    return ok(subject, f"{folder} can be written to, and has room.")
 
 
 def mail() -> Iterator[Finding]:
