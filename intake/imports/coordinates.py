@@ -1,26 +1,15 @@
-"""Reads coordinates as people and mapping programs write them."""
+"""Reads the coordinates in a file's cells, and says why when it cannot."""
 
 import math
 import re
 
 from intake.imports.options import BadRow
 from intake.imports.tally import quote
+from intake.places.notation import LONGEST_POINT, PLAIN, degrees_in, point_in
 
 Point = tuple[float, float]
 
-LONGEST_POINT = 500  # characters
-
-_NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
-_PLAIN = re.compile(_NUMBER)
 _GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([,. '\u2019])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
-_PART = r"(\d+(?:[.,]\d+)?)"
-_ANGLE = re.compile(
-    rf"([NSEW]?) ?([-+]?){_PART}(?: ?[°º˚d: ] ?"
-    rf"(?:{_PART}(?: ?['\u2019\u2032: ] ?(?:{_PART} ?(?:[\"”\u2033]|'')?)?)?)?)? ?([NSEW]?)",
-    re.IGNORECASE,
-)
-_WKT = re.compile(rf"(?:SRID=\d+;)?(?:MULTI)?POINT ?Z?M? ?\(+ ?({_NUMBER}) ({_NUMBER})(?: {_NUMBER})* ?\)+", re.I)
-_JSON = re.compile(r"(?:\{.*\"coordinates\" ?: ?)?\[ ?([-\d.]+) ?, ?([-\d.]+)(?: ?,[-\d. ]+)? ?\](?:.*\})?")
 _SHAPE = re.compile(r"(SRID=\d+;)?(MULTI)?(POINT|LINESTRING|POLYGON)\b|\{.*\"coordinates\"", re.IGNORECASE)
 _BRACKETED = re.compile(r"(?:.*\()?([^()]*)\)?")
 _BETWEEN = [re.compile(between) for between in (" ?[;/] ?", ", ", ",", " ", "(?<=[NS]) ")]
@@ -32,18 +21,8 @@ def is_blank(text: str) -> bool:
 
 
 def degrees(text: str, name: str, hemispheres: str) -> float:
-    """53.3877, 53,3877 or 53°23'15.8"N. `hemispheres` are the positive letter and the negative one."""
-    text = text.replace("\u2212", "-").replace("\u2013", "-").removeprefix("'")
-    if _PLAIN.fullmatch(text):
-        return float(text.replace(",", "."))
-    if angle := _ANGLE.fullmatch(text):
-        before, sign, *parts, after = angle.groups()
-        letter = (before + after).upper()
-        whole, *smaller = [float(part.replace(",", ".")) for part in parts if part]
-        fraction_is_last = not any(part % 1 for part in [whole, *smaller][:-1])
-        if letter in ("", *hemispheres) and not (letter and sign) and fraction_is_last and all(p < 60 for p in smaller):
-            size = whole + sum(part / 60**power for power, part in enumerate(smaller, 1))
-            return -size if sign == "-" or letter == hemispheres[1] else size
+    if (read := degrees_in(text, hemispheres)) is not None:
+        return read
     raise BadRow(f"The {name} {quote(text)} is not a number of degrees.")
 
 
@@ -52,19 +31,18 @@ def grid_units(text: str, name: str) -> float:
     text = text.replace("\u2212", "-")
     if grouped := _GROUPED.fullmatch(text):
         return float(f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}")
-    if _PLAIN.fullmatch(text):
+    if PLAIN.fullmatch(text):
         return float(text.replace(",", "."))
     raise BadRow(f"The {name} {quote(text)} is not a number.")
 
 
 def split(text: str, *, x_first: bool) -> tuple[str, str] | None:
     """The x and y of one cell, or None for a line or an area. WKT and GeoJSON always have x first."""
-    is_short = len(text) <= LONGEST_POINT
-    if is_short and (point := _WKT.fullmatch(text) or _JSON.fullmatch(text)):
-        return point[1], point[2]
+    if point := point_in(text):
+        return point
     if _SHAPE.match(text):
         return None
-    if is_short and (inner := _BRACKETED.fullmatch(text)):
+    if len(text) <= LONGEST_POINT and (inner := _BRACKETED.fullmatch(text)):
         for between in _BETWEEN:
             parts = [part.strip() for part in between.split(inner[1].strip())]
             # Both need a fraction or a degree sign, or "53,3877" and "12, 14" would pass for positions.
