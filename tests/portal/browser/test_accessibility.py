@@ -3,7 +3,6 @@
 import uuid
 from urllib.parse import urlsplit
 
-from axe_playwright_python.sync_playwright import Axe
 from django.template.loader import render_to_string
 
 from intake.imports import jobs
@@ -17,23 +16,9 @@ from recovery.models.fence import Cause
 from review.audit import runs
 from tests.support import acts
 from tests.support.accounts import code_for
+from tests.support.browsing import DESK, PHONE, faults_on
 from tests.support.desk import PASSWORD
 from tests.support.files import LAMPS
-
-AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
-PHONE, DESK = 320, 1280
-
-
-def faults_on(page, widths=(PHONE, DESK), part=None):
-    found = []
-    options = AA | {"preload": part is None}  # axe would inline admin's imported styles, against the content policy
-    for width in widths:
-        page.set_viewport_size({"width": width, "height": 800})
-        for violation in Axe().run(page, context=part, options=options).response["violations"]:
-            found.append((page.url, width, violation["id"], [node["html"] for node in violation["nodes"]][:2]))
-        if page.evaluate("document.documentElement.scrollWidth") > width:
-            found.append((page.url, width, "scrolls sideways"))
-    return found
 
 
 def faults_at(page, *paths, widths=(PHONE, DESK)):

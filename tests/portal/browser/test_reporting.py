@@ -9,16 +9,11 @@ from intake.models import Category, Draft
 from portal.demo import catalogue
 from recovery.models import Operation
 from tests.support.acts import picture
+from tests.support.browsing import sign_in
 from tests.support.desk import FULL_CONTRACT, PASSWORD
 from tests.support.stack import PATIENCE
 
 WHAT = "What is wrong, and where?"
-
-
-def sign_in(page, user):
-    page.locator("[name=login]").fill(user.username)
-    page.locator("[name=password]").fill(PASSWORD)
-    page.keyboard.press("Enter")
 
 
 def photo(colour):

@@ -7,15 +7,10 @@ from playwright.sync_api import expect
 
 from recovery.models import Operation
 from tests.support.acts import pass_time
+from tests.support.browsing import refresh
 from tests.support.desk import FULL_CONTRACT, fresh
 
 PROVES_ABSENCE = FULL_CONTRACT | {"absence_proven_after": 1}
-
-
-def refresh(page):
-    """What the page's timer does."""
-    with page.expect_response(lambda response: "seen=" in response.url):
-        page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
 
 
 def test_an_outage_from_start_to_finish(desk, visit):
