@@ -97,6 +97,12 @@ class Draft(models.Model):
     longitude = _degrees(180)
     attributes = models.JSONField(default=dict)
     hazards = ArrayField(models.TextField(), default=list)  # only ever added to, so that no edit clears the flag
+    unread_position = models.TextField(blank=True)  # typed as a position, and not readable as one
+
+    # The last change to what the form holds, which a photo is not. See intake.drafts.edits.
+    edited_revision = models.PositiveIntegerField(default=1)
+    edit_page = models.UUIDField(null=True)
+    edit_number = models.PositiveIntegerField(default=0)
 
     class Meta:
         ordering = ["-updated_at"]
@@ -113,6 +119,7 @@ class Draft(models.Model):
     @transition(state, source=OPEN, target=SUBMITTED)
     def submit(self, operation: Operation) -> None:
         self.operation = operation
+        self.unread_position = ""  # no part of the request, so erasing the request would not reach it
 
     @transition(state, source=OPEN, target=DISCARDED)
     def discard(self) -> None:

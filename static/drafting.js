@@ -1,20 +1,20 @@
-// The draft form. What the server has not saved yet is kept on the device, and sent when it can be.
+// The draft form. What the server has not saved yet is kept by unsent.js, and sent from here when it can be.
 const form = document.getElementById("draft");
 const autosave = document.getElementById("autosave");
 const address = form.getAttribute("action");
-const prefix = `streetdesk-draft ${form.dataset.owner} `;
-const key = prefix + address;
+const key = `${address}#${form.elements.page.value}`; // one for each page, so that no tab's copy replaces another's
+const draftOf = (name) => name.split("#")[0];
 const RETRY_AFTER = 3000;
 
-let edits = 0;
-let editsSent = 0;
+let edits = Number(form.elements.edit.value);
+let editsSent = edits;
 let pressed = null; // a button that waits for the draft to be saved
 let leaving = false;
 
-function typed() {
+function keepTyped() {
   const values = new URLSearchParams(new FormData(form));
   values.delete("csrfmiddlewaretoken");
-  return values.toString();
+  unsent.write(key, { whole: values.toString() });
 }
 
 function fill(name, value) {
@@ -24,9 +24,10 @@ function fill(name, value) {
 
 form.addEventListener("input", () => {
   edits += 1;
+  form.elements.edit.value = edits; // so that the server knows a save that was overtaken
   document.getElementById("saved").textContent = "";
   if (location.pathname !== address) history.replaceState(null, "", address); // so a reload finds this draft
-  localStorage.setItem(key, typed());
+  keepTyped();
 });
 
 autosave.addEventListener("htmx:beforeRequest", (event) => {
@@ -35,16 +36,20 @@ autosave.addEventListener("htmx:beforeRequest", (event) => {
 });
 
 autosave.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
+  const revision = xhr.getResponseHeader("Draft-Saved");
+  if (revision) form.elements.revision.value = revision;
   if (xhr.status !== 200) {
     pressed = null;
     if (![401, 403].includes(xhr.status)) setTimeout(() => htmx.trigger(autosave, "save"), RETRY_AFTER);
-  } else if (editsSent === edits && !xhr.getResponseHeader("Draft-Saved")) {
+  } else if (editsSent === edits && !revision) {
     // Refused, and asking again would not help. A button leads to a page that has the text and says what to do.
-    localStorage.setItem(key, typed());
-    if (pressed) saveWhatWasKept(key);
+    keepTyped();
+    leaving = pressed !== null;
+    if (leaving && !unsent.read(key)) form.requestSubmit(pressed); // the device keeps nothing
+    else if (leaving) saveWhatWasKept(key).finally(() => (leaving = false));
     pressed = null;
   } else if (editsSent === edits) {
-    localStorage.removeItem(key);
+    unsent.drop(key);
     leaving = pressed !== null;
     if (leaving) form.requestSubmit(pressed);
   }
@@ -95,15 +100,15 @@ document.getElementById("locate").addEventListener("click", () => {
   );
 });
 
-// The server says where the text now is: a draft that has ended since cannot take it, so it gets a new one.
+// The server says where the text now is: a draft that has ended or changed since cannot take it, so it gets a new one.
 async function saveWhatWasKept(name) {
-  const body = new URLSearchParams(localStorage.getItem(name));
+  const body = new URLSearchParams(unsent.read(name).whole);
   body.set("action", "reopen");
   body.set("csrfmiddlewaretoken", form.elements.csrfmiddlewaretoken.value);
-  const draft = name.slice(prefix.length);
+  const draft = draftOf(name);
   const reply = await fetch(draft, { method: "POST", headers: { "HX-Request": "true" }, body });
   if (reply.headers.has("HX-Redirect")) {
-    localStorage.removeItem(name);
+    unsent.drop(name);
     location.replace(reply.headers.get("HX-Redirect"));
   } else if (reply.ok) {
     showRefused(draft, body);
@@ -122,16 +127,18 @@ function showRefused(draft, values) {
 // This page is that form. Its draft is a new one if the old had ended, and then the device's copy moves with it.
 const showsRefused = "refused" in form.dataset;
 if (showsRefused && location.pathname !== address) {
-  localStorage.setItem(key, typed());
-  localStorage.removeItem(prefix + location.pathname);
+  keepTyped();
+  unsent.drop(key.replace(address, location.pathname));
 }
 
-const keptElsewhere = Object.keys(localStorage).find((name) => name.startsWith(prefix) && name !== key);
+const kept = unsent.names().filter((name) => name !== key && unsent.read(name).whole);
+const keptHere = unsent.isPosted ? undefined : kept.find((name) => draftOf(name) === address);
+const keptElsewhere = kept.find((name) => name !== keptHere);
 if (keptElsewhere) {
   document.getElementById("unsaved").hidden = false;
   document.querySelector("#unsaved button").addEventListener("click", () => {
-    if (localStorage.getItem(keptElsewhere)) saveWhatWasKept(keptElsewhere);
-    else location.assign(keptElsewhere.slice(prefix.length)); // another tab has saved it since
+    if (unsent.read(keptElsewhere)) saveWhatWasKept(keptElsewhere);
+    else location.assign(draftOf(keptElsewhere)); // another tab has saved it since
   });
 }
-if (localStorage.getItem(key) && !showsRefused) saveWhatWasKept(key);
+if (keptHere) saveWhatWasKept(keptHere);

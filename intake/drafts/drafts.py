@@ -51,6 +51,9 @@ def save(*, access: Access, draft_id: uuid.UUID, report: Report, revision: int |
     draft.hazards = list(dict.fromkeys([*hazards.of_draft(draft), *found]))  # while it has its old words
     for name, value in values.items():
         setattr(draft, name, value)
+    if report.latitude is not None:
+        draft.unread_position = ""
+    draft.edited_revision, draft.edit_page = draft.revision + 1, None  # every open page is now out of date
     revise(draft)
     return draft
 

@@ -1,31 +1,25 @@
 """The draft form. It holds what was typed, right or wrong; `validation.check` does the judging."""
 
-import re
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
 
-from intake.assistant.schemas import Position, Suggestion
+from intake.assistant.schemas import Suggestion
 from intake.catalogue import attributes, catalogue
 from intake.drafts.caller_details import Details
 from intake.drafts.validation import Report
 from intake.fields import CharField
 from intake.models import Category, Draft
+from intake.places.notation import position_in
 from recovery.authority.access import Access
 from recovery.providers import mail
 from recovery.rules.payload import clean_text
 
 Typed = dict[str, Any]
 PROPOSED = ("asset", "category", "unit")
-_POSITION = re.compile(r"\(?\s*([-+]?\d{1,2}(?:\.\d+)?)\s*[,; ]\s*([-+]?\d{1,3}(?:\.\d+)?)\s*\)?")
-
-
-def position_in(text: str) -> Position | None:
-    match = _POSITION.fullmatch(text.replace("\u2212", "-"))
-    if match and abs(float(match[1])) <= 90 and abs(float(match[2])) <= 180:
-        return float(match[1]), float(match[2])
-    return None
+UNREAD_POSITION = "The position cannot be read. Enter a latitude and a longitude, or leave it empty."
 
 
 def _text(label: str = "", hint: str = "", widget: Any = None, limit: int | None = None) -> forms.CharField:
@@ -43,7 +37,7 @@ class DraftForm(forms.Form):
     search = _text("Find the asset", "Its reference, its street or what it is.", forms.SearchInput)
     asset = _text()
     address = _text("Address or landmark", "Needed if the asset is not known.")
-    position = _text("Position", "Latitude and longitude, such as 52.2053, 0.1218.")
+    position = _text("Position", "Latitude and longitude, such as “52.2053, 0.1218” or “52.2053 N, 0.1218 E”.")
     category = _text("Category", widget=forms.Select)
     unit = _text("Unit that reports it", widget=forms.Select)
     caller_name = _text("Name", limit=200)
@@ -73,11 +67,15 @@ class DraftForm(forms.Form):
     def notices(self) -> list[str]:
         return attributes.notices(self.chosen_category)
 
+    @property
+    def position_fault(self) -> str:
+        """Named before the check too, or "Draft saved" would pass for "understood"."""
+        return UNREAD_POSITION if unread_position_in(self.initial) else ""
+
     def clean_position(self) -> str:
-        text = self.cleaned_data["position"]
-        if text and not position_in(text):
-            raise forms.ValidationError("Enter the position as a latitude and a longitude, or leave it empty.")
-        return text
+        if self.position_fault:
+            raise forms.ValidationError(self.position_fault)
+        return self.cleaned_data["position"]
 
     def clean(self) -> None:
         if self.cleaned_data.get("wants_email") and self.cleaned_data.get("caller_email") == "":
@@ -107,6 +105,8 @@ def typed_of(draft: Draft) -> Typed:
     typed |= {attributes.PREFIX + code: answer for code, answer in draft.attributes.items()}
     if draft.latitude is not None and draft.longitude is not None:
         typed["position"] = f"{draft.latitude:f}, {draft.longitude:f}"
+    elif draft.unread_position:
+        typed["position"] = draft.unread_position
     if caller := getattr(draft, "caller", None):
         typed |= {"caller_name": caller.name, "caller_phone": caller.phone, "caller_email": caller.email}
         typed["wants_email"] = caller.wants_email
@@ -122,6 +122,11 @@ def report_in(typed: Typed) -> Report:
     }
     plain = {name: typed[name] for name in ("description", "asset", "address", "category", "unit")}
     return Report(**plain, latitude=latitude, longitude=longitude, attributes=answers)
+
+
+def unread_position_in(typed: Mapping[str, Any]) -> str:
+    text = typed.get("position", "")
+    return "" if position_in(text) else text
 
 
 def caller_in(typed: Typed) -> Details:
@@ -142,6 +147,12 @@ def with_proposals(typed: Typed, suggestion: Suggestion | None, named_asset: str
         if typed[name] == typed[f"proposed_{name}"] or newly_named:
             typed[name] = typed[f"proposed_{name}"] = proposal
     return typed
+
+
+class EditForm(forms.Form):
+    page = forms.UUIDField(required=False)
+    edit = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1)
+    revision = forms.IntegerField(required=False)
 
 
 class SubmitForm(forms.Form):

@@ -4,10 +4,10 @@ import uuid
 from typing import Any
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.html import format_html
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
@@ -15,13 +15,15 @@ from django_htmx.http import HttpResponseClientRedirect
 from intake.assistant import asset_search, hazards, llm, suggestions
 from intake.assistant.schemas import Suggestion
 from intake.catalogue import catalogue
-from intake.drafts import caller_details, drafts, forms, validation
+from intake.drafts import drafts, edits, forms, validation
+from intake.drafts.edits import Edit
 from intake.drafts.forms import DraftForm, Typed
 from intake.models import Draft
+from intake.places.notation import position_in
 from recovery.authority.access import Access
 from recovery.authority.models import Role, Scope
 from recovery.authority.web import page
-from recovery.errors import Invalid, Refusal
+from recovery.errors import Invalid, NotAllowedNow, Refusal, Stale
 from recovery.web import pages
 
 SEARCH_LIMIT = 200
@@ -34,7 +36,8 @@ def home(request: HttpRequest, access: Access) -> HttpResponse:
     if not access.is_staff and (access.is_reviewer or access.is_admin):
         return redirect("review:queue" if access.is_reviewer else "admin:index")
     access.require(Role.STAFF, Scope.DRAFT)
-    return render(request, "intake/draft.html", _context(access, uuid.uuid4(), DraftForm(access=access, typed={})))
+    context = _context(access, uuid.uuid4(), DraftForm(access=access, typed={}))
+    return render(request, "intake/draft.html", context | {"edit": Edit.first(revision=0)})
 
 
 @never_cache
@@ -45,21 +48,21 @@ def edit(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpRespo
     if request.method != "POST":
         return _reopen(request, access, draft_id, draft)
     typed, action = forms.typed_in(request.POST, access), request.POST.get("action")
-    if draft and draft.state != Draft.OPEN:
-        if draft.operation and _is_unchanged(draft, typed):
-            return _go_to(request, reverse("status", args=[draft.operation_id]))
-        ended = f"was submitted as {draft.operation}, which is unchanged" if draft.operation else "was discarded"
-        messages.warning(request, f"The draft that you were editing {ended}. What you typed is now a new draft.")
-        draft_id, action = uuid.uuid4(), "reopen"
+    if draft and draft.operation and edits.is_saved(draft, typed):
+        return _go_to(request, reverse("status", args=[draft.operation_id]))
 
-    suggestion, saved = None, False
-    try:
-        typed, suggestion = _save_and_suggest(access, draft_id, typed, with_llm=action == "suggest")
-        if action == "tidy" and suggestion:
-            typed, suggestion = _save_and_suggest(access, draft_id, typed | {"description": suggestion.description})
-        saved = True
-    except Invalid:
-        action = "check"  # too long to keep, and checking says where
+    opened, stamp, suggestion, saved = draft_id, edits.edit_in(request.POST), None, None
+    while not saved:
+        try:
+            typed, suggestion, saved = _save_and_suggest(access, draft_id, typed, stamp, action)
+        except (Stale, NotAllowedNow):
+            draft_id, stamp = edits.branch(draft_id, stamp)
+            action = "reopen"
+        except Invalid:
+            action = "check"  # too long to keep, and checking says where
+            break
+    if draft_id != opened:
+        messages.warning(request, _why_branched(drafts.mine(access).get(pk=opened)))
     if action == "reopen":
         return _go_to(request, reverse("draft", args=[draft_id]))
     if action == "save":
@@ -72,7 +75,7 @@ def edit(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpRespo
         if form.is_valid() and saved:
             return redirect("check", draft_id)
     context = _context(access, draft_id, form, suggestion) | {"saved": saved, "refused": not saved, "action": action}
-    return render(request, "intake/draft.html", context)
+    return render(request, "intake/draft.html", context | {"edit": Edit.first(saved.revision) if saved else stamp})
 
 
 @require_POST
@@ -80,15 +83,17 @@ def edit(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpRespo
 def autosave(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpResponse:
     """Answers with the parts of the form that follow from what was typed.
 
-    HTMX shows only a 200, so a refusal is one too. The header tells the device that it can let go of its copy.
+    HTMX shows only a 200, so a refusal is one too. The header has the new revision, and tells the device that it
+    can let go of its copy.
     """
+    typed = forms.typed_in(request.POST, access)
     try:
-        typed, suggestion = _save_and_suggest(access, draft_id, forms.typed_in(request.POST, access))
+        typed, suggestion, saved = _save_and_suggest(access, draft_id, typed, edits.edit_in(request.POST))
     except Refusal as refusal:
         return render(request, "intake/draft_saved.html", {"refusal": refusal})
     context = _context(access, draft_id, DraftForm(access=access, typed=typed), suggestion)
     response = render(request, "intake/draft_live.html", context | {"saved": True})
-    response["Draft-Saved"] = "true"
+    response["Draft-Saved"] = str(saved.revision)
     return response
 
 
@@ -100,11 +105,16 @@ def discard(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpRe
     return redirect("requests")
 
 
-def _is_unchanged(draft: Draft, typed: Typed) -> bool:
-    return (forms.report_in(typed), forms.caller_in(typed)) == (
-        drafts.report_of(draft),
-        caller_details.details_of(draft),
-    )
+def _why_branched(draft: Draft) -> str:
+    if draft.state == Draft.OPEN:
+        return format_html(
+            "The draft that you were editing was changed somewhere else, and is kept as it was saved there. "
+            'What you typed is now a new draft. Compare it with <a class="govuk-link" href="{}">the other draft</a>, '
+            "and submit only one.",
+            reverse("draft", args=[draft.pk]),
+        )
+    ended = f"was submitted as {draft.operation}, which is unchanged" if draft.operation else "was discarded"
+    return f"The draft that you were editing {ended}. What you typed is now a new draft."
 
 
 def _go_to(request: HttpRequest, address: str) -> HttpResponse:
@@ -122,36 +132,34 @@ def _reopen(request: HttpRequest, access: Access, draft_id: uuid.UUID, draft: Dr
     run = draft.runs.first() if draft else None
     form = DraftForm(access=access, typed=forms.typed_of(draft) if draft else {})
     context = _context(access, draft_id, form, run.as_suggestion() if run else None)
-    return render(request, "intake/draft.html", context | {"saved": draft is not None})
+    context |= {"saved": draft is not None, "edit": Edit.first(draft.revision if draft else 0)}
+    return render(request, "intake/draft.html", context)
 
 
 def _save_and_suggest(
-    access: Access, draft_id: uuid.UUID, typed: Typed, *, with_llm: bool = False
-) -> tuple[Typed, Suggestion | None]:
-    draft, suggestion = _save(access, draft_id, typed), None
+    access: Access, draft_id: uuid.UUID, typed: Typed, stamp: Edit, action: str | None = None
+) -> tuple[Typed, Suggestion | None, Draft]:
+    draft, suggestion = edits.save(access=access, draft_id=draft_id, typed=typed, edit=stamp), None
     if draft.description:
-        position = forms.position_in(typed["position"])
+        position = position_in(typed["position"])
         suggestion = suggestions.suggest(
-            access=access, text=draft.description, position=position, draft=draft, with_llm=with_llm
+            access=access, text=draft.description, position=position, draft=draft, with_llm=action == "suggest"
         )
     named = catalogue.find_asset(access.organization, typed["search"]) if typed["search"] else None
     proposed = forms.with_proposals(typed, suggestion, named.reference if named else "")
+    stamp = stamp._replace(revision=draft.revision)  # the assistant takes time, in which another page may save
+    if action == "tidy" and suggestion:
+        return _save_and_suggest(access, draft_id, proposed | {"description": suggestion.description}, stamp)
     if proposed != typed:
-        _save(access, draft_id, proposed)
-    return proposed, suggestion
-
-
-@transaction.atomic
-def _save(access: Access, draft_id: uuid.UUID, typed: Typed) -> Draft:
-    drafts.save(access=access, draft_id=draft_id, report=forms.report_in(typed))
-    return caller_details.save(access=access, draft_id=draft_id, details=forms.caller_in(typed))
+        draft = edits.save(access=access, draft_id=draft_id, typed=proposed, edit=stamp)
+    return proposed, suggestion, draft
 
 
 def _context(
     access: Access, draft_id: uuid.UUID, form: DraftForm, suggestion: Suggestion | None = None
 ) -> dict[str, Any]:
     organization, typed = access.organization, form.initial
-    search, position = typed.get("search", "")[:SEARCH_LIMIT], forms.position_in(typed.get("position", ""))
+    search, position = typed.get("search", "")[:SEARCH_LIMIT], position_in(typed.get("position", ""))
     assets: list[Any] = list(suggestion.assets) if suggestion else []
     if search or (position and not suggestion):
         assets = asset_search.find_assets(organization, search, position)

@@ -13,7 +13,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 
-from portal.accounts import people, second_factors
+from portal.accounts import people, second_factors, unsent
 from portal.accounts.models import CacheEntry
 from recovery.authority import admin_scope
 
@@ -27,6 +27,7 @@ class SessionRules:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         response = self.get_response(request)
+        unsent.answer(request, response)
         if request.session.accessed and "Cache-Control" not in response:
             add_never_cache_headers(response)  # desks are shared, and Back must show nothing after signing out
         return response
@@ -35,6 +36,7 @@ class SessionRules:
         # In process_view, so that a database that is away is reported as it is for any view.
         if settings.SESSION_COOKIE_NAME not in request.COOKIES or not isinstance(request.user, User):
             return None
+        unsent.note_sign_out(request)
         if _has_expired(request):
             auth.logout(request)
             messages.info(request, "You were signed out because your session ended. Sign in again to carry on.")
