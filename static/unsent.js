@@ -50,7 +50,11 @@ const unsent = (() => {
     const told = [...document.cookie.matchAll(/streetdesk-forget-([\w-]+)=/g)].map((match) => match[1]);
     for (const key of keys(ALL)) {
       const copy = parse(key);
-      if (!copy || told.includes(copy.mark) || Date.now() - copy.at > KEPT_FOR) localStorage.removeItem(key);
+      const taken = Object.keys(copy?.fields ?? {}).filter((id) => told.includes(copy.fields[id].mark));
+      taken.forEach((id) => delete copy.fields[id]);
+      const isEmpty = !copy || (copy.fields && !Object.keys(copy.fields).length);
+      if (isEmpty || Date.now() - copy.at > KEPT_FOR) localStorage.removeItem(key);
+      else if (taken.length) localStorage.setItem(key, JSON.stringify(copy));
     }
     for (const what of told) {
       if (what.startsWith("user-")) forgetUser(what.slice("user-".length));
@@ -68,6 +72,7 @@ const unsent = (() => {
   // The forms. Ticks, radio buttons and hidden fields are never kept: a decision follows a reading of the page.
 
   const addressOf = (form) => new URL(form.getAttribute("action") ?? "", location.href).pathname;
+  const idOf = (field) => field.id || field.name; // several forms on a page can share an address and a name
   const isSecret = (field) => SECRET.test(`${field.name} ${field.getAttribute("autocomplete")}`);
 
   function fieldsOf(form) {
@@ -91,13 +96,17 @@ const unsent = (() => {
     const name = addressOf(form);
     const copy = read(name) ?? { page: location.pathname, fields: {} };
     for (const field of fieldsOf(form)) {
-      const was = (wasRefused(name) ? copy.fields[field.name]?.was : null) ?? served(field);
+      const was = (wasRefused(name) ? copy.fields[idOf(field)]?.was : null) ?? served(field);
       const label = field.labels[0]?.textContent.trim() ?? field.getAttribute("aria-label") ?? field.name;
       const words = field.selectedOptions?.[0]?.text;
-      if (field.value !== was) copy.fields[field.name] = { value: field.value, was, label, words };
-      else if (field === changed) delete copy.fields[field.name];
+      if (field.value !== was) copy.fields[idOf(field)] = { value: field.value, was, label, words };
+      else if (field === changed) delete copy.fields[idOf(field)];
     }
-    store(name, { ...copy, mark });
+    const others = fieldsAt(name).filter((field) => field.form !== form).map(idOf);
+    for (const [id, kept] of Object.entries(copy.fields)) {
+      if (mark && !others.includes(id)) kept.mark = mark; // the server repeats it once it has taken the form
+    }
+    store(name, copy);
   }
 
   const store = (name, copy) => (Object.keys(copy.fields).length ? write(name, copy) : drop(name));
@@ -133,13 +142,13 @@ const unsent = (() => {
       const fields = fieldsAt(name);
       if (!copy?.fields || !(fields.length || [name, copy.page].includes(location.pathname))) continue;
       const aside = [];
-      for (const [fieldName, kept] of Object.entries(copy.fields)) {
-        const field = fields.find((one) => one.name === fieldName);
+      for (const [id, kept] of Object.entries(copy.fields)) {
+        const field = fields.find((one) => idOf(one) === id);
         const fits = field && (!field.options || [...field.options].some((option) => option.value === kept.value));
         if (!fits) {
           if (!(wasRefused(name) && isQuoted(kept.value))) aside.push({ ...kept });
         } else if (served(field) === kept.value && !wasRefused(name)) {
-          delete copy.fields[fieldName]; // the server has it, though its reply never came
+          delete copy.fields[id]; // the server has it, though its reply never came
           store(name, copy);
         } else if (field.value === kept.value || field.value !== served(field)) {
           continue; // it is there, or something newer is being typed
@@ -182,7 +191,8 @@ const unsent = (() => {
     const line = (...parts) => lines.push(make("p", { className: "govuk-body govuk-!-margin-bottom-2" }, ...parts));
     if (putBack.has(name)) {
       const labels = putBack.get(name).map((label) => `“${label}”`);
-      const state = copy.mark ? "It may not have been recorded: check before you send it again." : "It has not been sent.";
+      const wasSent = Object.values(copy.fields).some((kept) => kept.mark);
+      const state = wasSent ? "It may not have been recorded: check before you send it again." : "It has not been sent.";
       line(make("strong", {}, `What you typed is back in ${labels.join(" and ")}.`), ` ${state}`);
     }
     for (const { label, value, words, field } of aside) {
@@ -190,7 +200,7 @@ const unsent = (() => {
       line(make("strong", {}, why), ...(value ? [" You had: ", make("q", { className: "typed" }, words ?? value)] : [" You had emptied it."]));
       if (!field) continue;
       const use = () => {
-        const present = fieldsAt(name).find((one) => one.name === field.name);
+        const present = fieldsAt(name).find((one) => idOf(one) === idOf(field));
         present.value = value;
         present.focus();
         keep(present.form, present);

@@ -11,7 +11,7 @@ from recovery.authority.models import Role
 from review.cases import casework
 from tests.support import acts
 from tests.support.browsing import faults_on, refresh, sign_in
-from tests.support.desk import fresh
+from tests.support.desk import FULL_CONTRACT, fresh
 
 WHAT, TEXT = "What is wrong", "Rang the depot.\nThey will look."
 
@@ -123,6 +123,24 @@ def test_text_outlasts_a_colleagues_note_and_their_decision(desk, visit):
     desk.decide(case, "confirm", desk.reviewer2)
     refresh(page)
     expect(page.locator("#unsent")).to_contain_text(TEXT)
+
+
+def test_forms_that_share_an_address_keep_their_own_text(desk, visit):
+    desk.use_contract(FULL_CONTRACT | {"absence_proven_after": 1})
+    desk.case(), desk.case(stored=False)
+    desk.time.advance(600)
+    page = visit(desk.reviewer, "/review/")
+    press(page, "Check all again")
+    desk.work()
+    notes = page.get_by_label("Note for each case")
+    expect(notes).to_have_count(2)
+    notes.first.fill("Found")
+    notes.last.fill("Absent")
+    page.reload()
+    expect(notes.first).to_have_value("Found")
+    press(page, "Confirm all")
+    expect(notes).to_have_value("Absent")
+    expect(page.locator("#unsent")).not_to_contain_text("Found")
 
 
 def test_kept_text_does_not_undo_a_correction_made_meanwhile(desk, visit):
