@@ -6,8 +6,11 @@ function announce(text) {
 }
 
 // A page that has stopped updating must say so, or it would show a stale state as the truth.
-document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
+let ownPartFails = false;
+document.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig } }) => {
   const signedOut = [401, 403].includes(xhr.status);
+  if (requestConfig.elt.id !== "notices") ownPartFails = ![200, 204].includes(xhr.status);
+  else if (ownPartFails) return; // that the notices can be fetched does not make the rest fresh
   document.getElementById("signed-out").hidden = !signedOut;
   document.getElementById("offline").hidden = signedOut || [200, 204].includes(xhr.status);
 });

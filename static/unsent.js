@@ -126,6 +126,14 @@ const unsent = (() => {
     keep(form, null, mark);
   });
 
+  // A form that HTMX sends gets no redirect. If it was refused, the reply has the text in it.
+  document.addEventListener("htmx:beforeOnLoad", ({ detail: { elt, xhr } }) => {
+    const copy = xhr.status === 200 && fieldsOf(elt).length && read(addressOf(elt));
+    if (!copy) return;
+    fieldsOf(elt).forEach((field) => delete copy.fields[idOf(field)]);
+    store(addressOf(elt), copy);
+  });
+
   // Putting it back.
 
   const putBack = new Map(); // the labels of the fields that this page has filled, by the name of their copy

@@ -65,6 +65,7 @@ def find(
     quoted = Operation.objects.filter(pk__in=ids)
     requests = {parent or pk for pk, parent in quoted.exclude(action=Action.EMAIL).values_list("pk", "parent")}
     unsent = organization.drafts.filter(operation=None)
+    typed = ("description", "address", "asset", "attributes", "unread_position")
     records = UnmatchedReceipt.objects.filter(organization=organization, body__isnull=False)
     noted = quoting(Event.objects.filter(**ours).exclude(note=""), "operation__reference", "note")
     noted |= quoting(Note.objects.filter(**ours), "operation__reference", "text")
@@ -73,7 +74,7 @@ def find(
         callers=callers,
         requests=list(Operation.objects.filter(pk__in=requests).order_by("created_at")),
         emails=list(quoted.filter(action=Action.EMAIL)),
-        drafts=list(quoting(unsent, "pk", "description", "address", "asset", "attributes", own={"pk__in": own_drafts})),
+        drafts=list(quoting(unsent, "pk", *typed, own={"pk__in": own_drafts})),
         runs=list(quoting(organization.runs.all(), "pk", "text", own={"draft__in": own_drafts})),
         examples=list(quoting(organization.examples.all(), "pk", "text")),
         records=list(quoting(records, "pk", "body")),

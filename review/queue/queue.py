@@ -11,12 +11,13 @@ from recovery import queries
 from recovery.authority.access import Access, covered_by
 from recovery.authority.models import Organization
 from recovery.models import Evidence, Operation, Outage
+from recovery.rules.states import NumberCheck
 from review.cases.casework import reviewing_grants
 
 DUTY = "duty"
 AGES = {"15m": timedelta(minutes=15), "1h": timedelta(hours=1), "4h": timedelta(hours=4), "1d": timedelta(days=1)}
 MOST_OUTAGES = 20
-RECEIPT_WAITS = Q(receipt_arrived=True, settled_at=None)
+RECEIPT_WAITS = Q(Q(settled_at=None) | Q(number_check=NumberCheck.WRONG), receipt_arrived=True)
 
 
 def with_owners(operations: QuerySet[Operation], organization: Organization) -> QuerySet[Any]:

@@ -115,7 +115,7 @@ def _why_unchecked(facts: Facts, since: datetime) -> str:
     if any(one.outcome not in (Outcome.UNKNOWN, Outcome.NOT_APPLIED) for one in lookups):
         return ""
     why = lookups[-1].reason if lookups else objection(Decision.LOOKUP, facts, since)
-    return why.sentence if why else "No lookup was made."
+    return "The lookup failed. " * bool(lookups) + why.sentence if why else "No lookup was made."
 
 
 def is_found(case: Operation) -> bool:

@@ -46,7 +46,9 @@ def show(request: HttpRequest, access: Access) -> HttpResponse:
         "form": form,
         "page": shown,
         "groups": list(groups.items()),
-        "with_receipts": [case for case in shown if rechecks.is_found(case)],
+        "with_receipts": [
+            case for case in shown if rechecks.is_found(case) and access.user.pk not in case.cannot_decide
+        ],
         "now": queue.now,
         "counts": queue.counts(),
         "outages": queue.by_outage(),

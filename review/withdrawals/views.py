@@ -25,7 +25,7 @@ from review.withdrawals.forms import DropForm, ManualForm, ProposalForm
 @page(Role.REVIEWER)
 def propose(request: HttpRequest, access: Access, operation_id: uuid.UUID) -> HttpResponse:
     operation = queries.case(access, operation_id, action=Action.CREATE)
-    if not steps.offered(operation.provider.terms, Action.WITHDRAW):
+    if request.method != "POST" and not steps.offered(operation.provider.terms, Action.WITHDRAW):
         return redirect("withdraw-by-hand", operation.pk)
     if request.method != "POST" and (obstacle := obstacle_to_withdrawing(operation)):
         raise NotAllowedNow(obstacle)

@@ -26,7 +26,7 @@ def sign_in(page, user):
     page.keyboard.press("Enter")
 
 
-def refresh(page):
+def refresh(page, *, notices=False):
     """What the page's timer does."""
-    with page.expect_response(lambda response: "seen=" in response.url):
+    with page.expect_response(lambda response: "seen=" in response.url and ("/notices/" in response.url) == notices):
         page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")

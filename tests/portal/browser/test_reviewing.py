@@ -13,7 +13,9 @@ from tests.support.desk import FULL_CONTRACT, fresh
 PROVES_ABSENCE = FULL_CONTRACT | {"absence_proven_after": 1}
 
 
-def test_an_outage_from_start_to_finish(desk, visit):
+def test_an_outage_from_start_to_finish(desk, visit, monkeypatch):
+    monkeypatch.setattr("review.queue.views.ROUND", 1)
+    clerk = visit(desk.staff, "/requests/")
     desk.use_contract(PROVES_ABSENCE, pause_after=5)
     desk.sandbox.configure(outage="error_after")  # the first few are stored, and the later ones not
     for number in range(40):
@@ -21,29 +23,29 @@ def test_an_outage_from_start_to_finish(desk, visit):
             desk.sandbox.configure(outage="gateway_timeout")
         desk.submit()
         desk.work()
-    clerk = visit(desk.staff, "/requests/")
+    refresh(clerk, notices=True)
     expect(clerk.get_by_text("Sending to highways is paused")).to_be_visible()
     pass_time(desk, desk.time.now() + timedelta(hours=2))
     desk.sandbox.clear_faults()
     desk.run()
-    held = Operation.objects.exclude(held_reason="").count()
-    assert 3 < held < 25
+    assert Operation.objects.exclude(held_reason="").count() == 5
 
     page = visit(desk.reviewer, "/review/")
-    expect(page.get_by_role("link", name=f"{held} cases from the outage")).to_be_visible()
+    expect(page.get_by_role("link", name="5 cases from the outage")).to_be_visible()
+    page.get_by_role("button", name="Confirm the 3 with a receipt").click()
     page.get_by_role("button", name="Check all again").click()
-    expect(page.get_by_text(f"0 of {held} checked")).to_be_visible()
+    expect(page.get_by_text("0 of 2 checked")).to_be_visible()
     desk.work()
-    expect(page.get_by_role("heading", name="Found: 3")).to_be_visible()
-    page.get_by_role("button", name="Confirm all").click()
+    page.get_by_label("Note for each case").fill("The outage lost them.")
     page.get_by_role("button", name="Submit all as new requests").click()
-    expect(page.get_by_role("heading", name=f"Settled: {held}")).to_be_visible()
+    expect(page.get_by_text("Your decision is recorded on 2 cases.")).to_be_visible()
+    expect(page.locator("#unsent")).to_be_empty()
     page.get_by_role("link", name="Back to cases").click()
     expect(page.get_by_text("Nothing needs a reviewer now")).to_be_visible()
 
     desk.run()
     assert Counter(Counter(stored.payload["asset"] for stored in desk.sandbox.requests()).values()) == {1: 40}
-    clerk.reload()
+    refresh(clerk, notices=True)
     expect(clerk.get_by_text("is paused")).to_have_count(0)
 
 
