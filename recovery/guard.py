@@ -20,7 +20,9 @@ def reported(organization: Organization, now: datetime) -> QuerySet[Operation]:
     recently = now - timedelta(days=settings.ALREADY_REPORTED_DAYS)
     standing = Q(Q(repair=None) | Q(repair__is_closed=False), withdrawn_at=None, settled_at__gte=recently)
     return Operation.objects.filter(
-        Q(_MAY_EXIST | ~Q(held_reason="") | ((_EXISTS | Q(conflict_arrived=True)) & standing), missing_as="")
+        _MAY_EXIST
+        | ~Q(held_reason="")
+        | Q(_EXISTS | Q(conflict_arrived=True), standing, missing_as__in=["", ClosedAs.UNKNOWABLE])
         | Q(phoned_at__gte=recently)
         | Q(phoning_at__gte=recently),
         organization=organization,

@@ -14,6 +14,7 @@ from recovery.rules.reasons import Reason
 from recovery.rules.states import Action, ConfirmedBy, NumberCheck
 
 CHECKS_PER_RUN = 20
+TELLING_LENGTH = 40  # fewer letters of a description, such as "lamp is out", could be anyone's
 
 
 class Checked(NamedTuple):
@@ -22,15 +23,13 @@ class Checked(NamedTuple):
     words: str
 
 
-def check(operation: Operation, typed: str, *, exactly: bool = False) -> Checked:
+def check(operation: Operation, typed: str) -> Checked:
     """At the provider's present address, with its present secret. Call it outside a transaction."""
     provider, terms = operation.provider, operation.provider.terms
     proven = provider.operations.filter(organization=operation.organization_id, action=Action.CREATE)
-    latest = (
-        proven.filter(confirmed_by=ConfirmedBy.RECEIPT).order_by("-created_at").values_list("request_id", flat=True)
-    )
-    example = "" if exactly else latest.first() or ""
-    number = numbers.like(typed, example) or typed
+    latest = proven.filter(confirmed_by=ConfirmedBy.RECEIPT).order_by("-created_at")
+    example = latest.values_list("request_id", flat=True).first() or ""
+    number = numbers.among(typed, [numbers.like(typed, example) or typed])
     if not terms.can.lookup:
         return Checked(number, NumberCheck.UNCHECKED, f"{number} cannot be checked: this service offers no lookup.")
     if not provider.switches.get(organization=operation.organization_id).lookups:
@@ -38,7 +37,7 @@ def check(operation: Operation, typed: str, *, exactly: bool = False) -> Checked
     if not connection.in_atomic_block:
         connection.close()  # back to the pool while the calls are under way
     try:
-        found = _find(operation, [typed] if exactly else numbers.spellings(typed, example))
+        found = _find(operation, numbers.spellings(typed, example))
         return _judge(operation, found) if found else _not_found(operation, number)
     except Unavailable as error:
         return Checked(number, None, f"{number} could not be checked with the service. {error}")
@@ -48,8 +47,8 @@ def check_due() -> None:
     """The scheduler's job."""
     due = Operation.objects.filter(number_check_at__lte=clock.now()).order_by("number_check_at")
     for operation in due[:CHECKS_PER_RUN]:
-        checked = check(operation, operation.request_id, exactly=True)
-        typed_numbers.record_check(operation=operation, verdict=checked.verdict, note=checked.words)
+        number, verdict, words = check(operation, operation.request_id)
+        typed_numbers.record_check(operation=operation, number=number, verdict=verdict, note=words)
 
 
 def _find(operation: Operation, spellings: list[str]) -> ProviderRequest | None:
@@ -78,6 +77,8 @@ def _judge(operation: Operation, found: ProviderRequest) -> Checked:
         return Checked(number, NumberCheck.WRONG, f"The service says that {number} belongs to another report.")
     if _has_moved(operation):
         return Checked(number, NumberCheck.UNCHECKED, f"{number} cannot be checked. {repairs.MOVED}")
+    if theirs and sent not in theirs and len(theirs) < TELLING_LENGTH:
+        return Checked(number, NumberCheck.UNCHECKED, f"{number} cannot be checked: its record says too little.")
     terms = operation.provider.terms
     if providers.adapter_of(terms).read_request(terms, f"{number}{secrets.randbelow(9000) + 1000}"):
         return Checked(number, NumberCheck.UNCHECKED, f"{number} cannot be checked: the service answers to any number.")

@@ -37,7 +37,7 @@ def _state(operation: Operation) -> str:
         return "We have passed your report on by phone."
     if operation.phoning_at:
         return "We are passing your report on by phone. You do not need to report it again."
-    if operation.missing_as:
+    if operation.is_missing:
         return "The maintenance service does not have your report, although we had it down as received."
     if dispatch == Dispatch.MAYBE and operation.is_unresolved:
         return "We have sent your report, and are checking that it arrived. You do not need to report it again."

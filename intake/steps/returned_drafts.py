@@ -42,6 +42,8 @@ def hand_back_due() -> None:
 @transaction.atomic
 def hand_back(correction: Operation) -> None:
     """At most once, whoever calls it and however often."""
+    if correction.failed_check == Reason.REQUEST_PHONED and correction.parent and not correction.parent.phoned_at:
+        return  # the call may yet be given up
     if correction.is_unsettled or not OpenCorrection.objects.filter(operation=correction).delete()[0]:
         return
     request = correction.parent

@@ -19,7 +19,7 @@ from recovery.providers.calls import Unavailable
 from recovery.providers.records import Record, number_expected, result_of
 from recovery.rules.outcomes import Outcome, Receipt, Result
 from recovery.rules.reasons import Reason
-from recovery.rules.states import Action, State
+from recovery.rules.states import Action, NumberCheck, State
 
 CHUNK = 200
 NUMBERS_ONLY = (
@@ -121,7 +121,7 @@ class _Audit:
         result = result_of(records, ours, number_expected=number_expected(operation.content))
         if _agrees(operation, result):
             return  # the usual case takes no lock
-        result, was_missing = credentials.scrub(result, self.terms), bool(operation.missing_as)
+        result, was_missing = credentials.scrub(result, self.terms), operation.is_missing
         operation, result, is_new = discrepancies.take_records(operation=operation, result=result, ours=ours)
         listed = [record.request_id for record in records]
         known = dict.fromkeys(filter(None, [operation.request_id, *listed]))
@@ -158,35 +158,34 @@ class _Audit:
             yield Finding(Kind.UNMATCHED, self.provider.name, record.subject, numbers, None, is_new)
 
     def unlisted(self) -> Iterator[Finding]:
-        typed = []
         for operation in self.confirmed():
-            number = operation.request_id
-            if number in operation.withdrawn_ids or self.spool.has(subjects=(str(operation.pk), operation.reference)):
-                continue
-            if number and self.spool.has_number(number):
-                self.summary.records += 1
-                self.note(NUMBERS_ONLY)
+            name, numbers = str(operation.pk), [operation.request_id] if operation.request_id else operation.receipt_ids
+            if set(numbers) & set(operation.withdrawn_ids) or self.spool.has(subjects=(name, operation.reference)):
                 continue
             try:  # a list can shift while it is read, so a case is opened only after asking again
-                if number and self.adapter.still_has(self.terms, str(operation.pk), number):
-                    self.note(NOT_LISTED)
-                    continue
+                listed = any(map(self.spool.has_number, numbers))
+                found = listed or any(self.adapter.still_has(self.terms, name, number) for number in numbers)
             except Unavailable as error:
                 self.summary.problem = str(error)
                 return
             finally:
                 self.progress()
-            if operation.receipt_arrived:
-                yield self.missing(operation, proven=True)
+            if found:
+                self.summary.records += listed
+                self.note(NUMBERS_ONLY if listed else NOT_LISTED)
+                discrepancies.found_by_number(operation=operation)
             else:
-                typed.append(operation)
-        for operation in typed:  # a list that hides our reference could have it under its real number
-            yield self.missing(operation, proven=not {NUMBERS_ONLY, NOT_LISTED} & set(self.summary.notes))
+                yield self.missing(operation, numbers)
 
-    def missing(self, operation: Operation, *, proven: bool) -> Finding:
+    def missing(self, operation: Operation, numbers: list[str]) -> Finding:
+        """Silence is proof where every record names its operation, or a real number is past a declared delay."""
+        is_real = operation.receipt_arrived or operation.number_check == NumberCheck.OURS
+        proven = self.terms.can.names_operation or (is_real and self.terms.offers.listed_after is not None)
         is_new = discrepancies.hold_as_missing(operation=operation, proven=proven)
-        kind, numbers = Kind.MISSING if proven else Kind.WRONG_NUMBER, (operation.request_id or operation.wrong_id,)
-        return Finding(kind, self.provider.name, operation.reference, numbers, operation, is_new)
+        kind = Kind.MISSING if proven or is_real else Kind.WRONG_NUMBER
+        return Finding(
+            kind, self.provider.name, operation.reference, tuple(numbers or [operation.wrong_id]), operation, is_new
+        )
 
     def of_period(self) -> QuerySet[Operation]:
         return self.organization.operations.filter(provider=self.provider, created_at__gte=self.since)

@@ -11,11 +11,24 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import models
+from django.db.models import Exists, OuterRef, Q
 
 from recovery import clock, queries
 from recovery.authority.models import Organization, Unit
 from recovery.ledger.snapshots import facts_of
-from recovery.models import Attempt, Contract, Event, MailServer, Operation, Payload, Provider, Server, Switches
+from recovery.models import (
+    Attempt,
+    Contract,
+    Event,
+    Evidence,
+    MailServer,
+    Operation,
+    Payload,
+    Provider,
+    Server,
+    Source,
+    Switches,
+)
 from recovery.rules import POLICY_VERSION
 from recovery.rules.breaker import Breaker
 from recovery.rules.decide import Wait, decide
@@ -114,6 +127,10 @@ class Entry:
         operation.held_reason, operation.snoozed_until, operation.unknowable_proposed_by = reason, None, None
         stays = operation.state in (*FINAL, State.NEEDS_REVIEW)
         self.apply(reason, None if stays else operation.escalate, attempt=attempt, actor=actor, note=note, held=True)
+
+    def add_finding(self, reason: Reason, request_id: str = "") -> None:
+        found = {"source": Source.REVIEWER, "reason": reason, "request_id": request_id}
+        self.batch.add(Evidence(operation=self.operation, created_at=self.batch.now, **found))
 
     def release(self) -> None:
         """Take it out of the queue. The caller applies the decision that does so."""
@@ -248,9 +265,10 @@ class Batch:
     def set_breaker(self, server: Server, breaker: Breaker, reason: Reason) -> None:
         if breaker == server.breaker:
             return
+        has_ended = server.breaker.in_outage or not breaker.probe_at  # by itself at first, and then with a receipt
         if server is self.provider and breaker.in_outage and not server.breaker.in_outage:
             self.provider.outages.create(reason=reason, started_at=breaker.failing_since or self.now)
-        elif server is self.provider and server.breaker.in_outage and not breaker.in_outage:
+        elif server is self.provider and server.probe_at and not breaker.in_outage and has_ended:
             self._end_outage()
         changes = asdict(breaker) | {"probe_attempt_id": server.probe_attempt_id if breaker.probe_at else None}
         for name, value in changes.items():
@@ -261,6 +279,9 @@ class Batch:
         """Each case that it made, or will make, is owed a lookup, so that its reviewer finds the receipt there."""
         self.provider.outages.filter(ended_at=None).update(ended_at=self.now)
         open_ones = self.provider.operations.filter(organization__in=self.switches, settled_at=None)
-        lost = open_ones.filter(attempts__outcome=Outcome.UNKNOWN, attempts__ended_at__gte=self.provider.failing_since)
+        # A provider can seem to be back when it is not, and then that lookup failed.
+        made = Q(attempts__ended_at__gte=self.provider.failing_since or self.now)
+        answered = Attempt.objects.filter(operation=OuterRef("pk"), unasked=True).exclude(outcome=Outcome.UNKNOWN)
+        lost = open_ones.filter(made | Q(~Exists(answered), attempts__unasked=True), attempts__outcome=Outcome.UNKNOWN)
         for entry in self.enter(set(lost.exclude(action=Action.EMAIL).values_list("pk", flat=True))):
             entry.operation.lookup_owed = True

@@ -9,7 +9,7 @@ from recovery.ledger.permission import require_reviewer, require_staff
 from recovery.ledger.unit_of_work import locked_entry
 from recovery.models import Operation
 from recovery.rules.reasons import Reason
-from recovery.rules.states import Action, State
+from recovery.rules.states import FINAL, Action, State
 from recovery.rules.wording import Dispatch, dispatch_of
 
 
@@ -35,13 +35,20 @@ def stop_for_phoning(*, access: Access, operation: Operation) -> Operation:
 
 
 def give_up_phoning(*, access: Access, operation: Operation) -> Operation:
-    """It stays stopped, and no longer counts as reported by phone."""
+    """It no longer counts as reported by phone. Nothing sends it by itself, but a reviewer can again."""
     _require_say(access, operation)
     with locked_entry(operation) as entry:
         operation = entry.operation
         if operation.phoned_at:
             raise NotAllowedNow("The call has been recorded already.")
         if operation.phoning_at:
+            stopped = {"reason__in": [Reason.CANCELLED, Reason.CANCEL_REQUESTED], "created_at": operation.phoning_at}
+            if operation.state in (*FINAL, State.NEEDS_REVIEW) and operation.events.filter(**stopped).exists():
+                operation.cancel_requested = False
+            phoned = operation.steps.filter(failed_check=Reason.REQUEST_PHONED)
+            for step in entry.batch.enter(phoned.values_list("pk", flat=True)):
+                step.operation.failed_check = Reason.NOTHING_CREATED
+                step.apply(Reason.NOTHING_CREATED)
             operation.phoning_by = operation.phoning_at = None
             entry.apply(Reason.NOT_PHONED, actor=access.user)
     return operation

@@ -41,11 +41,12 @@ def queue_record(*, provider: Provider, result: Result) -> bool:
 
 
 def hold_as_missing(*, operation: Operation, proven: bool = True) -> bool:
-    """Where the provider's list could hide it under another number, all that is shown is that a typed one is wrong."""
-    number = operation.request_id
+    """Without proof it may still be there: awaiting moderation, or under another number than the one that was typed."""
+    seen, how = operation.revision, ClosedAs.PROVEN_ABSENT if proven else ClosedAs.UNKNOWABLE
     with locked_entry(operation) as entry:
         operation = entry.operation
-        if operation.missing_as or operation.request_id != number or (operation.number_wrong and not proven):
+        is_known = operation.is_missing or (not proven and (operation.missing_as or operation.number_wrong))
+        if is_known or operation.revision != seen:
             return False
         if operation.number_check in CLAIMS:
             typed_numbers.take_back(entry)
@@ -55,9 +56,17 @@ def hold_as_missing(*, operation: Operation, proven: bool = True) -> bool:
         reason = Reason.MISSING_AT_PROVIDER
         found = {"source": Source.AUDIT, "outcome": Outcome.EMPTY, "reason": reason, "created_at": entry.batch.now}
         entry.batch.add(Evidence(operation=operation, **found))
-        mark_missing(entry, ClosedAs.PROVEN_ABSENT)
+        mark_missing(entry, how)
         entry.hold(reason)
         return True
+
+
+def found_by_number(*, operation: Operation) -> None:
+    """That undoes no proof or finding: a provider that lost the request may have given its number out again."""
+    if operation.missing_as == ClosedAs.UNKNOWABLE:
+        with locked_entry(operation) as entry:
+            entry.operation.missing_as = entry.operation.missing_as * entry.operation.is_missing
+            (entry.hold if entry.operation.held_reason else entry.apply)(Reason.FOUND_AGAIN)
 
 
 def mark_missing(entry: Entry, how: ClosedAs) -> None:
@@ -70,7 +79,7 @@ def mark_missing(entry: Entry, how: ClosedAs) -> None:
 
 def said_to_be_absent(operation: Operation) -> bool:
     """Whether staff were told that it was not sent or not created, or that the question is closed."""
-    return operation.state in ENDED_UNCONFIRMED or bool(operation.missing_as) or not operation.may_have_landed
+    return operation.state in ENDED_UNCONFIRMED or operation.is_missing or not operation.may_have_landed
 
 
 def _is_attached(provider: Provider, receipt: Receipt) -> bool:

@@ -99,7 +99,8 @@ def weigh(entry: Entry, result: Result, *, source: Source, attempt: Attempt | No
 
 
 def _take_receipts(entry: Entry, receipts: tuple[Receipt, ...]) -> Effect:
-    operation, was_missing = entry.operation, bool(entry.operation.missing_as)
+    operation, was_missing = entry.operation, entry.operation.is_missing
+    was_missing |= operation.held_reason == Reason.MISSING_AT_PROVIDER
     operation.receipt_arrived, operation.snoozed_until, operation.unknowable_proposed_by = True, None, None
     operation.receipt_ids, operation.missing_as = list(dict.fromkeys([*operation.receipt_ids, *named_in(receipts)])), ""
     if operation.version is None:

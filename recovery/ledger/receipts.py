@@ -76,7 +76,7 @@ def _queue_unmatched(batch: Batch, receipt: Receipt | None, body: bytes, source:
 
 
 def _owner(provider: Provider, claims: dict[str, Any]) -> Organization | None:
-    """The organization of the operation that it names, whatever else it says. Failing that, the one that it names."""
+    """The organization of the operation that it names, whatever else it says. Or else by name or number."""
     name, number, slug = (
         clean_text(str(claims.get(key) or "")) for key in ("operation_id", "request_id", "organization")
     )
@@ -87,7 +87,8 @@ def _owner(provider: Provider, claims: dict[str, Any]) -> Organization | None:
         return ours.filter(pk=operation.organization_id).first()
     requests = provider.operations.filter(action=Action.CREATE, request_id=number).exclude(request_id="")
     named = ours.filter(slug=slug).first() or ours.filter(slug__iexact=slug).first()
-    return named or ours.filter(pk__in=requests.values("organization")).first()
+    numbered = ours.filter(pk__in=requests.values("organization")).first()
+    return None if named and numbered and named != numbered else named or numbered
 
 
 def _fields_of(body: bytes) -> dict[str, Any]:

@@ -19,14 +19,14 @@ from recovery.ledger.notes import required_note
 from recovery.ledger.permission import require_reviewer
 from recovery.ledger.steps import Step, add_step, carry_over, obstacle_to_repeating
 from recovery.ledger.unit_of_work import lock_submission, locked, locked_entry
-from recovery.models import Evidence, Operation, Source
+from recovery.models import Operation
 from recovery.rules import numbers, payload
 from recovery.rules.facts import Facts
 from recovery.rules.outcomes import despite_cancel
 from recovery.rules.reasons import Reason
 from recovery.rules.review_options import Decision, objection, objection_to_new_version
 from recovery.rules.schedule import FIRST_WAIT
-from recovery.rules.states import CLAIMS, Action, ClosedAs, ConfirmedBy, NumberCheck, State
+from recovery.rules.states import Action, ClosedAs, ConfirmedBy, NumberCheck, State
 
 OWN_SUBMISSION = "You cannot decide on your own submission. Another reviewer must."
 OWN_PROPOSAL = "You proposed this. A second reviewer must approve it."
@@ -173,10 +173,12 @@ def _confirm(entry: Entry, access: Access, note: str, typed: str, verdict: Numbe
     else:  # a step has no number of its own to type
         request_id = next(iter(operation.receipt_ids), "" if operation.action == Action.EMAIL else operation.target)
     reason = Reason.CONFIRMED_ON_RECEIPT if operation.receipt_arrived else Reason.CONFIRMED_ON_WORD
-    _add_finding(entry, reason, request_id)
+    entry.add_finding(reason, request_id)
     # What the confirmation does not deal with stays in the queue, with its owner.
     remains = Reason.SECOND_REQUEST if len(operation.receipt_ids) > 1 else None
     remains = remains or (despite_cancel(operation.action) if operation.cancel_requested else None)
+    if not remains and operation.state == State.CONFIRMED and operation.is_reported_otherwise:
+        remains = Reason.RECEIPT_AFTER_END  # it was sent again in the belief that the service did not have it
     if not (remains or operation.withdrawing):
         entry.release()
     if operation.state == State.CONFIRMED:
@@ -202,10 +204,8 @@ def _number_for(entry: Entry, typed: str, *, proven: bool) -> str:
     if request_id == operation.wrong_id and not proven:
         raise NotAllowedNow(f"{request_id} is the number that was found to be wrong.")
     others = entry.batch.provider.operations.filter(action=Action.CREATE).exclude(pk=operation.pk)
-    if owner := others.exclude(request_id="").filter(request_id=request_id).first():
-        if not (proven and owner.number_check in CLAIMS):
-            raise NotAllowedNow(f"{request_id} already confirms another request.")
-        typed_numbers.make_way(entry.batch.entry(owner.pk))
+    if not typed_numbers.is_free(entry, request_id, proven=proven):
+        raise NotAllowedNow(f"{request_id} already confirms another request.")
     if not receipts and others.exclude(held_reason="").filter(receipt_ids__contains=[request_id]).exists():
         raise NotAllowedNow(f"The service's receipt for another report names {request_id}. Check the number.")
     return request_id
@@ -228,10 +228,10 @@ def _accept_as_unknowable(entry: Entry, access: Access, note: str) -> None:
 
 
 def _close(entry: Entry, access: Access, note: str, closed_as: ClosedAs, reason: Reason) -> None:
-    _add_finding(entry, reason)
+    entry.add_finding(reason)
     if not entry.operation.withdrawing:
         entry.release()
-    if entry.operation.number_wrong:
+    if entry.operation.state == State.CONFIRMED:
         mark_missing(entry, closed_as)
         entry.apply(reason, actor=access.user, note=note)
     else:
@@ -280,10 +280,3 @@ def _make_way(entry: Entry, access: Access, note: str, reason: Reason) -> None:
     elif entry.operation.missing_as and not entry.operation.withdrawing:
         entry.release()
     entry.apply(reason, actor=access.user, note=note)
-
-
-def _add_finding(entry: Entry, reason: Reason, request_id: str = "") -> None:
-    operation, now = entry.operation, entry.batch.now
-    entry.batch.add(
-        Evidence(operation=operation, source=Source.REVIEWER, reason=reason, request_id=request_id, created_at=now)
-    )

@@ -7,28 +7,42 @@ from recovery.ledger.unit_of_work import locked_entry
 from recovery.models import Operation, RepairStatus
 from recovery.rules import schedule, steps
 from recovery.rules.reasons import Reason
-from recovery.rules.states import CLAIMS, NumberCheck
+from recovery.rules.states import CLAIMS, Action, NumberCheck
 
 LONGEST_GAP = timedelta(hours=1)
 
 
-def record_check(*, operation: Operation, verdict: NumberCheck | None, note: str) -> None:
-    """`verdict` is None where the provider could not be read, and UNCHECKED where it can never tell."""
+def record_check(*, operation: Operation, number: str, verdict: NumberCheck | None, note: str) -> None:
+    """`number` is as the provider spells it. `verdict` is None where that could not be read."""
     typed = operation.request_id
     with locked_entry(operation) as entry:
         operation = entry.operation
         if operation.request_id != typed or not operation.number_check_at:
             return  # a receipt, or another scheduler, was first
         assert operation.settled_at is not None
-        if verdict is None:
-            operation.number_check_at = schedule.next_read(operation.settled_at, entry.batch.now, longest=LONGEST_GAP)
-        elif verdict == NumberCheck.WRONG or (operation.receipt_ids and verdict != NumberCheck.OURS):
+        is_ours, found = verdict == NumberCheck.OURS, verdict in (NumberCheck.OURS, NumberCheck.EXISTS)
+        is_wrong = verdict == NumberCheck.WRONG or (bool(operation.receipt_ids) and not is_ours)
+        if is_wrong or (found and not is_free(entry, number, proven=is_ours)):
             take_back(entry)
             entry.hold(Reason.NUMBER_WRONG, note=note)
+        elif verdict is None:
+            operation.number_check_at = schedule.next_read(operation.settled_at, entry.batch.now, longest=LONGEST_GAP)
         else:
             operation.number_check, operation.number_check_at = verdict, None
-            _owe_lookup(entry, verdict != NumberCheck.OURS)
+            operation.request_id = number if found else typed
+            _owe_lookup(entry, not is_ours)
+            entry.add_finding(Reason.NUMBER_CHECKED, operation.request_id)
             entry.apply(Reason.NUMBER_CHECKED, note=note)
+
+
+def is_free(entry: Entry, number: str, *, proven: bool) -> bool:
+    """Whether no other request keeps this number. One that was only typed gives way to one that is proven."""
+    others = entry.batch.provider.operations.filter(action=Action.CREATE).exclude(pk=entry.operation.pk)
+    owner = others.exclude(request_id="").filter(request_id=number).first()
+    if owner and proven and owner.number_check in CLAIMS:
+        make_way(entry.batch.entry(owner.pk))
+        return True
+    return owner is None
 
 
 def take_back(entry: Entry) -> None:

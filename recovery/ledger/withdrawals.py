@@ -25,7 +25,9 @@ def obstacle_to_withdrawing(request: Operation) -> str:
     if request.is_unsettled:
         return "Its outcome is still open. Settle that first, so that it is known what there is to withdraw."
     if request.number_wrong and request.standing_ids:
-        return "The number that was typed is wrong, and the other is no duplicate. Take the proven number first."
+        return (
+            "The number that was typed is wrong, so the proven one is no duplicate of it. Take the proven number first."
+        )
     if request.number_check_at:
         return "The number that was typed has not been checked yet. It could be another report's."
     if request.withdrawing:

@@ -22,8 +22,9 @@ TO_CHECK = """
     WHERE number_check IN ('unchecked', 'exists')
       AND (receipt_ids <> '{}' OR (number_check = 'unchecked' AND settled_at > now() - interval '90 days'))
 """
+# Some were false alarms, which left no trace. The next audit finds each again, or proves it absent.
 MISSING = """
-    UPDATE recovery_operation operation SET missing_as = 'proven_absent', number_check_at = NULL
+    UPDATE recovery_operation operation SET missing_as = 'unknowable'
     FROM recovery_evidence found
     WHERE found.operation_id = operation.id AND found.reason = 'missing_at_provider' AND confirmed_by = 'receipt'
       AND NOT EXISTS (

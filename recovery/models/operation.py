@@ -121,7 +121,7 @@ class Operation(models.Model):
     number_check = models.CharField(max_length=10, blank=True)
     number_check_at = models.DateTimeField(null=True)  # when it is next checked
     wrong_id = models.CharField(max_length=200, blank=True)
-    missing_as = models.CharField(max_length=20, blank=True)  # the provider does not have it: proven, or a finding
+    missing_as = models.CharField(max_length=20, blank=True)  # not found there: proof, a finding, or unknowable
 
     # The case. With no owner it belongs to the organization's duty role.
     held_reason = models.CharField(max_length=40, blank=True)
@@ -276,7 +276,12 @@ class Operation(models.Model):
     @property
     def nothing_created(self) -> bool:
         contradicted = self.receipt_arrived or self.conflict_arrived
-        return bool(self.missing_as) or states.nothing_created(self.state, self.closed_as, contradicted=contradicted)
+        return self.is_missing or states.nothing_created(self.state, self.closed_as, contradicted=contradicted)
+
+    @property
+    def is_missing(self) -> bool:
+        """Confirmed, and since proven or found not to be at the provider."""
+        return self.missing_as in (ClosedAs.PROVEN_ABSENT, ClosedAs.NOT_CREATED)
 
     @property
     def number_wrong(self) -> bool:
@@ -304,7 +309,7 @@ class Operation(models.Model):
     def standing_ids(self) -> list[str]:
         """The request ids that the provider has for it, and that are not withdrawn. The confirmed one is first."""
         known = dict.fromkeys([self.request_id, *self.receipt_ids])
-        return [one for one in known if one and one not in self.withdrawn_ids and not self.missing_as]
+        return [one for one in known if one and one not in self.withdrawn_ids and not self.is_missing]
 
     @property
     def withdrawn_on_word(self) -> bool:
@@ -318,7 +323,7 @@ class Operation(models.Model):
         if (original := self.original) is None:
             return None
         found = original.receipt_arrived or original.conflict_arrived or original.provider_token
-        return original if found and not original.missing_as else original.surfaced_original
+        return original if found and not (original.is_missing or original.withdrawn_at) else original.surfaced_original
 
     @property
     def is_unsettled(self) -> bool:
@@ -342,6 +347,10 @@ class Operation(models.Model):
         while chain[-1].superseded and (later := list(chain[-1].successors.all())):
             chain += later
         return [one for one in chain if one is not self]
+
+    @property
+    def is_reported_otherwise(self) -> bool:
+        return self.by_phone or not all(map(wording.is_spent, self.linked))
 
     @property
     def status(self) -> wording.Status:

@@ -18,12 +18,18 @@ class Busy(Unavailable):
     """The provider asks for more time than a read may wait. Ask it for nothing else now."""
 
 
+class Denied(Unavailable):
+    """The credential for reading is missing or refused. That says nothing of writes."""
+
+
 def once(terms: Terms, build: Callable[[], httpx.Request]) -> Reply:
     """Raises Unavailable."""
     try:
         return transport.send(build(), time.monotonic() + terms.budget.call_timeout, limit=transport.LISTING_LIMIT)
-    except (transport.NoReply, credentials.MissingCredential) as error:
+    except transport.NoReply as error:
         raise Unavailable(str(error)) from None
+    except credentials.MissingCredential as error:
+        raise Denied(str(error)) from None
 
 
 def patiently(terms: Terms, build: Callable[[], httpx.Request]) -> Reply:
@@ -42,5 +48,5 @@ def patiently(terms: Terms, build: Callable[[], httpx.Request]) -> Reply:
 
 def unexpected(reply: Reply, subject: str) -> Unavailable:
     if reply.status in (401, 403):
-        return Unavailable(f"The service did not accept Streetdesk's credentials for {subject} (HTTP {reply.status}).")
+        return Denied(f"The service did not accept Streetdesk's credentials for {subject} (HTTP {reply.status}).")
     return Unavailable(f"The service's reply for {subject} could not be read (HTTP {reply.status}).", reply.status)

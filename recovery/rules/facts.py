@@ -71,6 +71,7 @@ class Facts:
     withdrawing: bool = False  # a request with a withdrawal that is proposed or unsettled
     withdrawn: bool = False  # a request with no request id left standing
     missing: bool = False  # confirmed, and since found not to be at the provider
+    unlisted: bool = False  # confirmed, and not found since, at a provider that may still have it
     number_wrong: bool = False  # confirmed under a typed number that was wrong, and not given another yet
     number_pending: bool = False  # confirmed under a typed number that is still to be checked
     by_phone: bool = False  # it is being phoned through, or has been

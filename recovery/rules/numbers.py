@@ -18,10 +18,11 @@ def among(typed: str, known: Iterable[str]) -> str:
 
 
 def like(typed: str, example: str) -> str:
-    """In the form of one of the provider's own numbers. Empty where it has another prefix."""
+    """In the form of one of the provider's own numbers. Empty where it has another prefix, such as another year."""
     prefix = example.rstrip("0123456789")
     digits = plain(typed).removeprefix(plain(prefix))
-    return prefix + digits if prefix != example and digits.isascii() and digits.isdigit() else ""
+    fits = prefix not in ("", example) and (digits != plain(typed) or not re.search(r"\d", prefix))
+    return prefix + digits if fits and digits.isascii() and digits.isdigit() else ""
 
 
 def spellings(typed: str, example: str = "") -> list[str]:

@@ -84,6 +84,7 @@ class Reason(Explained):
     RECEIPT_AFTER_END = "receipt_after_end", "A receipt shows that the service has this request after all."
     CREATED_DESPITE_CANCEL = "created_despite_cancel", "The service created the request despite the wish to cancel."
     MISSING_AT_PROVIDER = "missing_at_provider", "The service's own records do not have this confirmed request."
+    FOUND_AGAIN = "found_again", "The service's own records show this request again."
 
     # Typed numbers
     NUMBER_CHECKED = "number_checked", "The number that a reviewer typed was checked with the service."

@@ -54,6 +54,10 @@ def objection(decision: Decision, facts: Facts, now: datetime) -> Objection | No
         return _to_confirm(facts)
     if facts.number_wrong and decision == Decision.NOT_CREATED:
         return _to_not_created(facts, now)
+    if facts.number_wrong and decision == Decision.UNKNOWABLE:
+        return _to_unknowable(facts, now)
+    if facts.unlisted and decision == Decision.NOT_CREATED:
+        return None
     if not facts.held:
         return Objection.NOT_HELD
     if decision == Decision.LOOKUP:
@@ -63,8 +67,9 @@ def objection(decision: Decision, facts: Facts, now: datetime) -> Objection | No
     if decision == Decision.ACKNOWLEDGE:
         if facts.withdrawing:
             return Objection.WITHDRAWAL_OPEN
-        if facts.number_wrong and facts.receipt_arrived and not (facts.withdrawn or facts.receipt_is_anothers):
-            return Objection.TAKE_NUMBER
+        if facts.number_wrong and not facts.withdrawn:
+            can_take = facts.receipt_arrived and not facts.receipt_is_anothers
+            return Objection.TAKE_NUMBER if can_take else Objection.NOT_FINAL
         return Objection.NOT_FINAL if facts.state == State.NEEDS_REVIEW else None
     if facts.state != State.NEEDS_REVIEW:
         return Objection.ALREADY_FINAL
@@ -125,7 +130,7 @@ def _to_unknowable(facts: Facts, now: datetime) -> Objection | None:
 def _to_resubmit(facts: Facts, now: datetime) -> Objection | None:
     if facts.resubmitted:
         return Objection.ALREADY_RESUBMITTED
-    if facts.number_wrong and not facts.receipt_arrived:
+    if facts.unlisted or (facts.number_wrong and not facts.receipt_arrived):
         return Objection.ABSENCE_UNPROVEN
     if facts.original_exists or ((facts.receipt_arrived or facts.state == State.CONFIRMED) and not facts.missing):
         return Objection.RECEIPT_EXISTS

@@ -80,7 +80,7 @@ def status(operation: Described, zone: tzinfo = UTC, linked: Sequence[Described]
     own, others = _own(operation, zone), [one for one in linked if not is_spent(one)]
     if (live := speaker(operation, linked)) is not operation:
         theirs = _own(live, zone)
-        withdrawn = [f"The duplicate {one} was withdrawn." for one in operation.withdrawn_ids]
+        withdrawn = [f"{one} was withdrawn." for one in operation.withdrawn_ids]
         detail = _joined(f"This report goes on as {live.reference}.", theirs.detail, *withdrawn)
         return replace(theirs, detail=detail, news=theirs.news or _held(operation))
     also = [f"The same report is also {one.reference}: {_own(one, zone).headline}." for one in others]
@@ -180,9 +180,7 @@ def _words(operation: Described) -> tuple[str, str]:
         case State.NEEDS_REVIEW:
             return "With the duty reviewer", "Not sent."
         case State.CONFIRMED if operation.missing_as:
-            finding = " That is a reviewer's finding, not proof." * (operation.missing_as == ClosedAs.NOT_CREATED)
-            was = f"It was recorded as {operation.request_id or operation.wrong_id}."
-            return "The service does not have it", f"{was}{finding} It can be sent again."
+            return _missing(operation)
         case State.CONFIRMED if operation.number_check == NumberCheck.WRONG and not operation.receipt_ids:
             wrong = f"{operation.wrong_id}, which a reviewer typed, is not its number."
             return "Not confirmed after all", f"{wrong} {_known(operation)} {DO_NOT_REPEAT}"
@@ -212,6 +210,15 @@ def _known(operation: Described) -> str:
     return (
         "It may or may not have gone to the caller." if operation.action == Action.EMAIL else "May have been received."
     )
+
+
+def _missing(operation: Described) -> tuple[str, str]:
+    was = f"It was recorded as {operation.request_id or operation.wrong_id}."
+    if operation.missing_as == ClosedAs.UNKNOWABLE:
+        return "Not found at the service", f"{was} The service may still have it. {DO_NOT_REPEAT}"
+    finding = "That is a reviewer's finding, not proof." * (operation.missing_as == ClosedAs.NOT_CREATED)
+    again = f"The reviewer can send it again. {DO_NOT_REPEAT}" if operation.held_reason else "It can be sent again."
+    return "The service does not have it", _joined(was, finding, again)
 
 
 def _received(operation: Described) -> tuple[str, str]:

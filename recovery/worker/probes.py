@@ -8,6 +8,7 @@ from recovery import clock, providers
 from recovery.ledger.outages import record_probe
 from recovery.models import Provider
 from recovery.providers.calls import Unavailable
+from recovery.providers.reads import Denied
 
 
 def probe_due() -> None:
@@ -29,6 +30,6 @@ def _answers(provider: Provider) -> bool:
     try:
         providers.adapter_of(provider.terms).probe(provider.terms)
     except Unavailable as error:
-        # A service that dislikes the question is up. Waiting for it to like it would stop sending for good.
-        return error.status in (400, 404, 405, 422)
+        # Waiting for it to like the question, or the credential, would stop sending for good. A write must tell.
+        return isinstance(error, Denied) or error.status in (400, 404, 405, 422)
     return True

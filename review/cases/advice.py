@@ -72,6 +72,10 @@ def what_would_settle(operation: Operation, facts: Facts) -> str:
         return "A comparison of the two versions. Approve the correction anew if it still holds, or else cancel it."
     if facts.missing:
         return "Nothing more is needed: the service does not have it. Submit it anew, or acknowledge that."
+    if facts.unlisted:
+        return "Word from the service's staff, as it may be awaiting moderation. If not, close it as not created."
+    if facts.number_wrong and facts.receipt_arrived and operation.is_reported_otherwise:
+        return "The proven number. Take it, and then withdraw one of the two, as it was reported again meanwhile."
     if facts.number_wrong and facts.receipt_arrived and not facts.receipt_is_anothers:
         return "Nothing more is needed: the typed number is wrong, and a receipt has the right one. Take that."
     if len(operation.receipt_ids) > 1 and not operation.withdrawn_ids:

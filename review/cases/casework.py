@@ -48,6 +48,8 @@ def snooze(*, access: Access, operation: Operation, hours: int) -> None:
     ledger.snooze(access=access, operation=operation, period=timedelta(hours=hours))
     is_cut_short = Operation.objects.filter(pk=operation.pk, snoozed_until=F("review_due_at")).exists()
     text = "Snoozed until the deadline." if is_cut_short else f"Snoozed for {hours} h."
+    if hours and operation.review_due_at and operation.review_due_at <= clock.now():
+        text = "Not snoozed, as the deadline has passed."
     add_note(access=access, operation=operation, text=text if hours else "Ended the snooze.")
 
 

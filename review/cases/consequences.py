@@ -60,5 +60,5 @@ def left_standing(operation: Operation, *, but_for: str = "") -> list[str]:
         if one.by_phone:
             left.append(f"It {'was' if one.phoned_at else 'is being'} phoned through{named}.")
         elif named and not numbers and not wording.is_spent(one):
-            left.append(f"The same report goes on{named}: {wording.status(one).headline}.")
+            left.append(f"The same report goes on{named}: {wording.dispatch_of(one).sentence.lower()}.")
     return left

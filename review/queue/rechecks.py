@@ -120,7 +120,7 @@ def _why_unchecked(facts: Facts, since: datetime) -> str:
 
 def is_found(case: Operation) -> bool:
     """It only waits for its one receipt to be confirmed."""
-    is_open = case.state == State.NEEDS_REVIEW or case.number_wrong
+    is_open = case.state == State.NEEDS_REVIEW or (case.number_wrong and not case.is_reported_otherwise)
     return is_open and case.receipt_arrived and len(case.receipt_ids) <= 1 and not case.conflict_arrived
 
 

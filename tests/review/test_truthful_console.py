@@ -164,3 +164,24 @@ def test_a_receipt_that_is_nobodys_is_for_the_operator_alone(desk, other_desk):
     operator.post(address, {"note": "The provider's own test."})
     assert UnmatchedReceipt.objects.get().acknowledged_by.username == "operator"
     assert "The provider's own test." in words(operator.get(address))
+
+
+def test_withdrawing_the_first_leaves_a_way_for_a_second_that_was_never_sent(desk):
+    first = desk.case()
+    desk.time.advance(60)
+    desk.decide(first, "not_created")
+    second = desk.decide(first, "resubmit").resubmission
+    desk.push_receipt(first)
+    desk.work()
+    proposal = acts.propose(desk, first)
+    asked = words(desk.browser(desk.reviewer2).get(f"/review/withdrawals/{proposal.pk}/"))
+    assert f"goes on, as {second.reference}: not sent." in asked
+    desk.run(acts.approve(desk, proposal))
+    assert "duplicate" not in fresh(first).status.message
+    desk.decide(first, "acknowledge")
+    assert desk.run(desk.decide(second, "resubmit", desk.reviewer2).resubmission).state == "confirmed"
+
+
+def test_a_receipt_with_our_number_and_their_name_goes_to_neither(desk, other_desk):
+    push(desk.sandbox.webhook_secret, f'{{"request_id": "{desk.settled().request_id}", "organization": "elsewhere"}}')
+    assert UnmatchedReceipt.objects.get().organization is None

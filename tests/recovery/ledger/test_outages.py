@@ -11,7 +11,7 @@ from recovery.worker.probes import probe_due
 from tests.support.acts import pass_time
 from tests.support.desk import FULL_CONTRACT, fresh, sandbox_terms
 from tests.support.pages import poll, press, words
-from tests.support.services import scripted_server
+from tests.support.services import open311_terms, scripted_server
 
 DEFAULTS = {"call_timeout": 10, "max_in_flight": 8, "pause_after": 5}
 
@@ -203,3 +203,24 @@ def test_a_worker_that_dies_during_a_lookup_blocks_neither_the_replay_nor_other_
     desk.time.advance_to(abandoned.deliver_by)
     desk.work()
     assert (states(), desk.sandbox.count()) == ({"confirmed": 2}, 2)
+
+
+@pytest.mark.parametrize("token", ["expired", ""])
+def test_a_bad_credential_for_reading_does_not_stop_sending_for_good(desk, monkeypatch, token):
+    monkeypatch.setenv("SANDBOX_READ_TOKEN", token)
+    pause(desk)
+    waiting = desk.submit()
+    pass_time(desk, desk.time.now() + timedelta(minutes=1))
+    assert fresh(waiting).state == "confirmed"
+
+
+def test_a_lookup_that_was_spent_on_a_false_end_is_made_again_at_the_real_one(desk, server):
+    desk.use_terms(open311_terms(server.url, budget={"pause_after": 1}))
+    server.replies = lambda heard: (504, "") if heard.method == "POST" else (404, "<html>No route</html>")
+    lost = desk.submit()
+    pass_time(desk, desk.time.now() + timedelta(minutes=20))
+    row = {"service_request_id": "1", "status": "open", "description": f"Out.\n\n[Streetdesk demo {lost.reference}]"}
+    server.replies = lambda heard: (201, [{"service_request_id": "2"}]) if heard.method == "POST" else (200, [row])
+    desk.submit()
+    pass_time(desk, desk.time.now() + timedelta(minutes=1))
+    assert fresh(lost).receipt_ids == ["1"]

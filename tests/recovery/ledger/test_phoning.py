@@ -2,6 +2,8 @@
 
 import pytest
 
+from intake.models import Draft
+from intake.steps import returned_drafts
 from recovery.authority.models import Role
 from recovery.errors import AlreadyReported, NotAllowedNow
 from tests.support import acts
@@ -54,3 +56,23 @@ def test_the_script_has_the_values_of_a_waiting_correction(desk, clerk):
     assert "It is the lamp opposite." in script
     assert lamp.reference in script
     assert request.content["description"] not in script
+
+
+def test_after_a_call_that_was_not_made_a_reviewer_can_send_it_again(desk, clerk):
+    case = desk.case(stored=False)
+    press(clerk, stop(clerk, case), "It was not phoned through", not_phoned="")
+    desk.time.advance(60)
+    desk.decide(case, "not_created")
+    assert desk.run(desk.decide(case, "resubmit").resubmission).state == "confirmed"
+
+
+def test_a_correction_is_handed_back_only_if_the_call_is_given_up(desk, clerk):
+    case = desk.case(stored=False)
+    correction, page = acts.correct(desk, case), stop(clerk, case)
+    desk.time.advance(60)
+    desk.decide(case, "not_created")
+    returned_drafts.hand_back_due()
+    assert not Draft.objects.exists()
+    press(clerk, page, "It was not phoned through", not_phoned="")
+    returned_drafts.hand_back_due()
+    assert Draft.objects.get().description == correction.content["description"]

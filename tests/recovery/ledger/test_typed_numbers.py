@@ -183,3 +183,88 @@ def test_a_request_that_is_proven_missing_says_so_and_can_be_sent_again(desk, cl
     again = desk.run(desk.decide(request, "resubmit").resubmission)
     assert [one.request_id for one in desk.sandbox.requests(marker(request))] == [again.request_id]
     assert fresh(request).status.headline == f"Received as {again.request_id}"
+
+
+@pytest.mark.parametrize("spelling", ["SR/{}", "sr {}", "{}"])
+def test_the_later_check_finds_the_providers_own_spelling(desk, spelling):
+    desk.settled() if spelling == "{}" else None
+    case = desk.case()
+    number = acts.at_provider(desk, case).request_id
+    desk.sandbox.configure(outage="error_before")
+    desk.decide(case, "confirm", request_id=spelling.format(number.removeprefix("SR-")))
+    desk.sandbox.configure(outage=None)
+    assert later(desk, case).status.headline == f"Received as {number}"
+
+
+@pytest.mark.parametrize(("example", "typed"), [("26-00017", "27-00003"), ("17", "27-3"), ("SR-1", "3"), ("A", "B1")])
+def test_a_number_that_cannot_be_checked_is_stored_as_typed(desk, server, example, typed):
+    desk.use_terms(open311_terms(server.url, {"lookup": False}))
+    server.replies = lambda heard: (201, [{"service_request_id": example}])
+    desk.settled()
+    server.replies = lambda heard: (502, "")
+    assert desk.decide(desk.settled(), "confirm", request_id=typed).request_id == typed
+
+
+def test_a_few_words_in_common_do_not_make_a_strangers_record_ours(desk):
+    use_open311(desk)
+    case, strangers = desk.case(), desk.sandbox.plant(protocol="open311", description="Lamp is out")
+    assert desk.decide(case, "confirm", request_id=strangers.request_id).number_check == "unchecked"
+
+
+def test_a_wrong_number_leaves_the_queue_only_with_a_finding_or_two_reviewers(desk):
+    case = later(desk, unchecked(desk, stored=False))
+    with pytest.raises(NotAllowedNow, match="more to do"):
+        desk.decide(case, "acknowledge")
+    assert desk.decide(case, "unknowable").held_reason
+    case = desk.decide(case, "unknowable", desk.reviewer2)
+    assert (case.held_reason, case.status.dispatch) == ("", "maybe")
+    assert case in guard.reported(desk.organization, desk.time.now())
+
+
+def test_a_request_that_turns_up_after_it_was_sent_again_stays_a_case(desk, reviewer):
+    case = unchecked(desk)
+    desk.sandbox.set_lookup(marker(case), "refuse")
+    desk.decide(later(desk, case), "not_created")
+    desk.run(desk.decide(case, "resubmit").resubmission)
+    desk.push_receipt(case)
+    assert "with a receipt" not in words(reviewer.get("/review/"))
+    assert desk.decide(case, "confirm").held_reason == "receipt_after_end"
+    assert acts.propose(desk, case).request_id == desk.stored(case)[0].request_id
+
+
+def test_a_list_that_hides_our_mark_proves_only_that_a_typed_number_is_wrong(desk, compare):
+    use_open311(desk, {"listed_after": 0})
+    desk.sandbox.configure(no_descriptions=True)
+    case = unchecked(desk)
+    assert [compare().found for _ in range(2)] == [[("wrong_number", ("SR-99999",), new)] for new in (True, False)]
+    with pytest.raises(NotAllowedNow, match="may have it"):
+        desk.decide(case, "resubmit")
+
+
+@pytest.mark.parametrize("no_descriptions", [False, True])
+def test_a_request_that_awaits_moderation_is_not_proven_missing(desk, compare, no_descriptions):
+    use_open311(desk)
+    desk.sandbox.configure(moderation=True, no_descriptions=no_descriptions)
+    request = desk.settled()
+    compare()
+    request = desk.decide(request, "acknowledge")
+    assert request.status.headline == "Not found at the service"
+    assert request in guard.reported(desk.organization, desk.time.now())
+    with pytest.raises(NotAllowedNow, match="may have it"):
+        desk.decide(request, "resubmit")
+    desk.sandbox.approve(request.request_id)
+    compare()
+    assert fresh(request).status.message == f"Received as {request.request_id}"
+
+
+@pytest.mark.parametrize("offers", [{}, {"listed_after": 0}], ids=["on a finding", "on proof"])
+def test_a_request_that_open311_has_lost_can_be_sent_again(desk, compare, offers):
+    use_open311(desk, offers)
+    request = desk.settled()
+    desk.sandbox.remove(request.request_id)
+    compare()
+    assert request in guard.reported(desk.organization, desk.time.now())  # or staff and reviewer could both send it
+    if not offers:
+        assert "not proof" in desk.decide(request, "not_created").status.message
+    assert desk.run(desk.decide(request, "resubmit").resubmission).state == "confirmed"
+    assert (desk.sandbox.count(), fresh(request).held_reason) == (1, "")

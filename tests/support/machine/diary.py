@@ -64,6 +64,7 @@ class Story:
     errands: list[Errand] = field(default_factory=list)
     decisions: list[tuple] = field(default_factory=list)  # (decision, reviewer, note)
     unwanted: bool = False
+    cancelled: bool = False  # unwanted, and not only for the time of a call
     phone: str = ""  # "stop" until the call is recorded, and then "called"
     found_missing: bool = False
     intact: bool = True

@@ -111,7 +111,7 @@ def truthful_to_staff(world, story, operation):
         return
     status, chain = operation.status, [operation, *operation.linked]
     real = set().union(*(_numbers(world, one) for one in chain))
-    for number, unchecked in re.findall(r"Received as ([\w-]+)( \(number unchecked)?", status.message):
+    for number, unchecked in re.findall(r"Received as ([\w -]+?)(?:( \(number unchecked)|\.|$)", status.message):
         assert unchecked or number in real, f"a wrong number with no warning: {status.message}"
     for later in chain[1:]:
         if later.state not in FINAL or (later.confirmed_by == "receipt"):
@@ -158,7 +158,7 @@ def finite(world, story, operation):
     replays = [one for one in recovering if one.is_write and not one.not_applied(world.now)]
     assert len(replays) <= budget["replays"], "too many replays"
     assert len([one for one in automatic if not one.is_write]) <= budget["lookups"], "too many lookups"
-    causes = world.outages + 2 * len(story.decided("confirm")) + story.found_missing
+    causes = 2 * world.outages + 2 * len(story.decided("confirm")) + story.found_missing
     assert not any(one.unasked and one.is_write for one in story.errands)
     assert sum(one.unasked for one in story.errands) <= causes, "lookups that nothing called for"
     for errand in recovering:

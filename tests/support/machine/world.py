@@ -91,7 +91,7 @@ class World:
 
     def cancel(self, story):
         if _unless_refused(ledger.cancel, access=self.desk.access(self.desk.staff), operation=self.fetch(story)):
-            story.unwanted = True
+            story.unwanted, story.cancelled = True, story.cancelled or not story.phone
             story.must_be_held &= self.fetch(story).state != "cancelled" or story.outcome is not None
 
     def phone(self, story, act):
@@ -99,7 +99,8 @@ class World:
         do = {"stop": ledger.stop_for_phoning, "called": ledger.record_phone_report, "give up": ledger.give_up_phoning}
         if _unless_refused(do[act], access=access, operation=self.fetch(story), **note):
             story.phone = "called" if story.phone == "called" else "" if act == "give up" else act
-            story.unwanted |= act != "give up"
+            story.cancelled |= act == "give up" and self.fetch(story).cancel_requested and not story.phone
+            story.unwanted = story.cancelled or bool(story.phone)
             story.must_be_held &= self.fetch(story).state != "cancelled" or story.outcome is not None
 
     # The scheduler
