@@ -4,6 +4,7 @@ from recovery.aliases import Aliases
 
 Aliases(
     {
+        "recovery.facts": "recovery.ledger.snapshots",
         "recovery.providers.reading": "recovery.providers.reads",
         "recovery.rules.decisions": "recovery.rules.review_options",
         "recovery.verifying": "recovery.conformance",

@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 import psycopg
 from django.db import connection, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 
 Row = TypeVar("Row")
+Stored = TypeVar("Stored", bound=Model)
 
 
 def rows(sql: str, params: Sequence[Any] | Mapping[str, Any] | None = None) -> list[Any]:
@@ -20,15 +21,23 @@ def rows(sql: str, params: Sequence[Any] | Mapping[str, Any] | None = None) -> l
         return cursor.fetchall()
 
 
+def loaded(model: type[Stored], row: dict[str, Any]) -> Stored:
+    """From PostgreSQL's `to_json` of a whole row."""
+    fields = model._meta.concrete_fields
+    return model.from_db(
+        "default", [one.attname for one in fields], [one.to_python(row[one.attname]) for one in fields]
+    )
+
+
 def streamed(found: QuerySet[Any, Row]) -> Iterator[Row]:
     """In place of `iterator()`, whose cursor would otherwise belong to the session."""
     with transaction.atomic():
         yield from found.iterator(2000)
 
 
-def connect_directly(*, autocommit: bool = False) -> psycopg.Connection:
+def connect_directly(**options: Any) -> psycopg.Connection:
     """Past the pool, which would retry and then report only that it had waited in vain."""
-    return psycopg.connect(**connection.get_connection_params(), autocommit=autocommit)
+    return psycopg.connect(**connection.get_connection_params() | options)
 
 
 def disconnect() -> None:

@@ -29,7 +29,7 @@ def is_readable(operation: Operation) -> bool:
 def is_ours(found: ProviderRequest, operation: Operation) -> bool | None:
     """By the operation's id or our mark. None where the record has neither."""
     if found.operation_id:
-        return found.operation_id.lower() == str(operation.id)
+        return not found.is_anothers(operation.id)
     if found.mark:
         return (found.mark[0].lower(), found.mark[1]) == (operation.organization.slug.lower(), operation.reference)
     return None

@@ -28,6 +28,10 @@ NAMES = """
     recovery.providers.transport:send recovery.providers.credentials:secret
     recovery.rules.contract:Terms.has_keys recovery.rules.decide:decide recovery.rules.decisions:Decision
     recovery.rules.outcomes:Result recovery.rules.steps:offered recovery.rules.steps:has_versions
+    recovery.providers.open311:write_request recovery.providers.open311:read_write_reply
+    recovery.providers.open311:look_up recovery.providers.open311:read_request recovery.providers.intake_v1:look_up
+    recovery.providers:protocol_of recovery.providers:listing_of recovery.facts:facts_of
+    recovery.providers.calls:ProviderRequest.is_anothers recovery.rules.contract:NothingCreated
     sandbox.app sandbox.client:running sandbox.client:Sandbox sandbox.writes:Delivery
     tests.desk:reaches tests.stack:eventually
 """
@@ -78,6 +82,22 @@ def test_the_ledger_takes_the_same_arguments(name, arguments):
 
 def test_an_old_name_is_the_same_module():
     assert resolve_name("intake.suggestions.models") is resolve_name("intake.assistant.models")
+
+
+def test_a_moved_module_can_be_imported_from_its_package_in_a_fresh_process():
+    modules = {name.partition(":")[0].rpartition(".") for name in NAMES.split() if not name.startswith("tests")}
+    lines = [f"from {package} import {module}" for package, _, module in sorted(modules, reverse=True)]
+    code = "\n".join(["import django", "django.setup()", *lines])
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_ledger_returns_whole_models(desk):
+    accepted = desk.submit()
+    for operation in (accepted, ledger.cancel(access=desk.access(desk.staff), operation=accepted)):
+        assert operation.contract.created_at == desk.provider.contract.created_at
+        for row in (operation, operation.contract, operation.unit):
+            row.validate_unique()
 
 
 def test_a_program_suggests_submits_sends_and_reads(desk):

@@ -1,10 +1,10 @@
 """Streetdesk's rules for signing in with a password, given to allauth."""
 
 import logging
+from ipaddress import ip_address, ip_network
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
-from allauth.core.internal.ratelimit import get_ip
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
@@ -38,7 +38,9 @@ class AccountAdapter(DefaultAccountAdapter):
 
     def authenticate(self, request: HttpRequest, **credentials: Any) -> Any:
         """One try at a time for each name. allauth counts a try under way as failed, and would refuse right ones."""
-        address = f"address:{get_ip(request)}"
+        ip = ip_address(self.get_client_ip(request))
+        ip = getattr(ip, "ipv4_mapped", None) or ip
+        address = f"address:{ip_network((ip, 64 if ip.version == 6 else 32), strict=False)}"  # one subscriber's
         rates.meter.count(address, settings.FAILED_SIGN_INS_PER_MINUTE, requests=0)
         with transaction.atomic(), connection.cursor() as cursor:
             name = self._get_login_attempts_cache_key(request, **credentials)

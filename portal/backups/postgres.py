@@ -4,8 +4,10 @@ import os
 import re
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
+import psycopg
 from django.db import connection
 from psycopg.conninfo import make_conninfo
 
@@ -16,6 +18,10 @@ from recovery.rules.contract import is_loopback
 
 EMBEDDED_VERSION = int(PREFIX.rpartition("-")[2])
 
+_WHERE = """
+SELECT pg_backend_pid(), host(inet_server_addr()), current_setting('port'), current_database(),
+       pg_postmaster_start_time()
+"""
 # `pg_restore --clean` would leave the tables of later migrations, and dropping the schema needs its owner.
 _DROP_EVERYTHING = """
 DO $$
@@ -90,12 +96,20 @@ def _database() -> str:
 
 def past_the_pooler() -> dict[str, str]:
     """The server's own address, where a pooler stands before it. pg_dump and psql need a session to themselves."""
-    with connect_directly() as own:
-        sql = "SELECT pg_backend_pid(), host(inet_server_addr()), current_setting('port'), current_database()"
-        [(process, address, port, name)] = own.execute(sql)
-        if process == own.info.backend_pid:
+    with connect_directly(autocommit=True) as first, connect_directly(autocommit=True) as second:
+        [(process, address, port, name, started)] = first.execute(_WHERE, prepare=False)
+        if process == first.info.backend_pid:
             return {}
-    return {"port": port, "dbname": name} | ({"hostaddr": address} if address and not is_loopback(address) else {})
+        own = {"port": port, "dbname": name} | ({"hostaddr": address} if address and not is_loopback(address) else {})
+        with suppress(psycopg.OperationalError), connect_directly(connect_timeout=5, **own) as direct:
+            if direct.execute(_WHERE).fetchall()[0][-1] == started:  # a tunnel's far port can be another server's here
+                return own
+        # A pooler in session mode never moves a client, or lends its server process to another.
+        with second.transaction():
+            lent, kept = (one.execute(_WHERE, prepare=False).fetchall()[0][0] for one in (second, first))
+    if lent != process == kept:
+        return {}
+    raise BackupError("This pooler is in transaction mode. Run this with DATABASE_URL set to PostgreSQL's own address.")
 
 
 def _run(path: Path, *arguments: str) -> None:

@@ -50,9 +50,9 @@ class _Probes:
             delay = Seen.NO, "the protocol has no delivery deadline, so no search proves absence"
         return [
             *(Row(name, claimed, *judge()) for name, claimed, judge in judges),
-            Row("A lookup finds a request", "yes" * offers.lookup, *lookup),
+            Row("A lookup finds a request", "yes" * self.terms.can.lookup, *lookup),
             Row("A lookup's delay is bounded", f"{offers.absence_proven_after or 0:g} s" * has_bound, *delay),
-            Row("The listing shows a request", "yes" * offers.listing, *listing),
+            Row("The listing shows a request", "yes" * self.terms.can.listing, *listing),
         ]
 
     def specimen(self) -> Specimen:

@@ -9,7 +9,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
-from recovery import clock
+from recovery import clock, database
 from recovery.authority.access import Access
 from recovery.authority.models import Grant, Role, Scope, Unit
 from recovery.errors import AlreadyReported, KeyReused, NotAllowedNow, QuotaSpent
@@ -94,7 +94,7 @@ def _accept(access: Access, operation_id: uuid.UUID, reference: str, intent: Int
     require_quota(access, now)
     if route is None:
         raise NotAllowedNow("No service is set up to take this request. Ask an admin to add a provider.")
-    contract, sending = Contract(**route[0]), route[1]
+    contract, sending = database.loaded(Contract, route[0]), route[1]
     if not sending:
         raise NotAllowedNow(f"Sending to {contract.terms.name} is switched off, so only drafts can be saved for now.")
 

@@ -13,7 +13,7 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
 
-from recovery import clock, queries
+from recovery import clock, database, queries
 from recovery.authority.models import Organization, Unit
 from recovery.ledger.snapshots import facts_of
 from recovery.models import (
@@ -195,7 +195,7 @@ class Batch:
         self.started = time.monotonic()  # read before `now`, so that a lease measured from it ends early, never late
         using: list[Any] = list(Organization.objects.raw(_ORGANIZATIONS, [provider.contract_id, provider.pk]))
         self.provider, self.now = provider, clock.now(using[0].reading)
-        self.contract = provider.contract = Contract(**using[0].contract)
+        self.contract = provider.contract = database.loaded(Contract, using[0].contract)
         self.switches = {one.pk: Switches(**one.switched, organization=one) for one in using}
         self.entries: dict[uuid.UUID, Entry] = {}
         self.added: list[models.Model] = []
@@ -222,7 +222,10 @@ class Batch:
     def _enter(self, which: str, params: dict[str, Any]) -> list[Entry]:
         operations: list[Any] = list(Operation.objects.raw(_OPERATIONS + which, params))
         for one in operations:
-            one.organization, one.unit = self.switches[one.organization_id].organization, Unit(**one.unit_row)
+            one.organization, one.unit = (
+                self.switches[one.organization_id].organization,
+                database.loaded(Unit, one.unit_row),
+            )
             one.contract = self._contracts[one.contract_id] = self._contracts.get(one.contract_id) or one.contract
             if one.frozen is not None:
                 one.payload = Payload(body=one.frozen)

@@ -89,6 +89,7 @@ def insert(rows: Iterable[models.Model], *, beside: dict[Table, Sequence[models.
     tables: dict[Table, list[models.Model]] = defaultdict(list)
     for row in rows:
         tables[type(row), None].append(row)
+        row._state.adding, row._state.db = False, "default"
     _execute({**tables, **(beside or {})})
     transaction.on_commit(partial(_log, tables[Event, None]))
 
@@ -112,8 +113,8 @@ def _statement(model: type[models.Model], fields: tuple[str, ...] | None) -> tup
     meta = model._meta
     source = f"json_populate_recordset(NULL::{meta.db_table}, %s::json)"
     if fields is None:
-        columns = [field.attname for field in meta.concrete_fields if field is not meta.auto_field]
-        if meta.auto_field is None:
+        columns = [field.attname for field in meta.concrete_fields if not isinstance(field, models.AutoField)]
+        if not isinstance(meta.pk, models.AutoField):
             return f"INSERT INTO {meta.db_table} SELECT * FROM {source}", columns
         names = ", ".join(f'"{column}"' for column in columns)
         return f"INSERT INTO {meta.db_table} ({names}) SELECT {names} FROM {source}", columns

@@ -5,14 +5,12 @@ from typing import Any
 from recovery.providers import calls, credentials, intake_v1, mail, open311, records
 from recovery.providers.adapter import Adapter, HttpAdapter, failure
 from recovery.providers.calls import Call
+from recovery.rules import contract
 from recovery.rules.contract import Terms
 from recovery.rules.outcomes import Outcome, Result
 from recovery.rules.states import Action, AttemptKind
 
 PROTOCOLS: dict[str, Adapter[Any]] = {"intake-v1": intake_v1.IntakeV1(), "open311": open311.Open311()}
-# The names that 0.1.0's manual gives.
-LISTINGS = PROTOCOLS
-vars(calls)["Protocol"], vars(records)["Listing"] = HttpAdapter, Adapter
 
 
 def adapter_of(terms: Terms) -> Adapter[Any]:
@@ -28,3 +26,10 @@ def perform(call: Call) -> Result:
     except Exception as error:
         result = failure(call, error, Outcome.UNKNOWN)
     return credentials.scrub(result, call.terms)
+
+
+# Their names in 0.1.0.
+LISTINGS, protocol_of, listing_of = dict(PROTOCOLS), adapter_of, adapter_of
+vars(calls).update(Protocol=HttpAdapter)
+vars(records).update(Listing=Adapter)
+vars(contract).update(NothingCreated=open311.terms.NothingCreated)

@@ -27,7 +27,7 @@ class Adapter(Generic[T]):
         raise NotImplementedError
 
     def look_up(self, call: Call[T]) -> Result:
-        raise Unavailable(NOT_OFFERED)
+        return Result(Outcome.UNKNOWN, Reason.UNEXPECTED_REPLY, status=501, detail=NOT_OFFERED)
 
     def read_request(self, terms: T, request_id: str) -> ProviderRequest | None:
         """None only where the provider says that there is no such request."""

@@ -51,6 +51,9 @@ class ProviderRequest:
     values: dict[str, str] = field(default_factory=dict)  # its asset, category and description, where it tells them
     mark: tuple[str, str] | None = None  # the organization and reference in its text, where it has no operation's id
 
+    def is_anothers(self, operation_id: uuid.UUID) -> bool:
+        return (self.operation_id or str(operation_id)).lower() != str(operation_id)
+
 
 class Unsendable(Exception):
     """A write could not be put together as it was approved, so nothing was sent."""
@@ -63,6 +66,6 @@ class Unsendable(Exception):
 class Unavailable(Exception):
     """A read got no answer that can be relied on. It proves nothing."""
 
-    def __init__(self, message: str, status: int | None = None) -> None:
+    def __init__(self, message: str = "", status: int | None = None) -> None:
         super().__init__(message)
         self.status = status

@@ -13,7 +13,6 @@ from email.utils import parseaddr
 from django.conf import settings
 from django.core.mail import EmailMessage
 from django.core.mail.backends.smtp import EmailBackend
-from django.core.mail.message import sanitize_address
 
 from recovery.providers.calls import Call
 from recovery.rules.outcomes import Outcome, Receipt, Result
@@ -64,6 +63,11 @@ def message(call: Call) -> EmailMessage:
     )
 
 
+def _envelope(address: str) -> str:
+    name, _, domain = parseaddr(address)[1].rpartition("@")
+    return f"{name}@{domain.encode('idna').decode()}" if name else domain
+
+
 class _Delivery:
     def __init__(self, call: Call) -> None:
         self.call, self.deadline = call, call.deadline()
@@ -72,11 +76,11 @@ class _Delivery:
 
     def run(self) -> Result:
         mail = message(self.call)
-        self.recipient = sanitize_address(mail.to[0], "utf-8")
+        self.recipient = _envelope(mail.to[0])
         text = mail.message().as_bytes(linesep="\r\n")
         with _connected(self.deadline) as server:
             server.ehlo_or_helo_if_needed()
-            code, words = server.mail(sanitize_address(mail.from_email, "utf-8"))
+            code, words = server.mail(_envelope(mail.from_email))
             if code != 250:  # our own address is at fault, not this message
                 return _declined(code, words) if code < 500 else Result(Outcome.NOT_APPLIED, Reason.FORBIDDEN)
             code, words = server.rcpt(self.recipient)

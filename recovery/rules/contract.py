@@ -95,7 +95,11 @@ class Terms(Table):
     @classmethod
     def _kind(cls, keys: dict[str, Any]) -> type[Self]:
         import_module("recovery.providers")  # the plug-ins, which a script that only reads a file has not loaded
-        return next((kind for kind in cls.__subclasses__() if kind.protocol_name() == keys.get("protocol")), cls)
+        return next((kind for kind in cls._kinds() if kind.protocol_name() == keys.get("protocol")), cls)
+
+    @classmethod
+    def _kinds(cls) -> list[type[Self]]:
+        return [one for kind in cls.__subclasses__() for one in (kind, *kind._kinds())]
 
     @classmethod
     def protocol_name(cls) -> str:
@@ -111,7 +115,7 @@ class Terms(Table):
     @classmethod
     def _check_protocol(cls, protocol: str) -> str:
         if cls is Terms:
-            raise ValueError(f"must be {' or '.join(kind.protocol_name() for kind in cls.__subclasses__())}")
+            raise ValueError(f"must be {' or '.join(kind.protocol_name() for kind in cls._kinds())}")
         return protocol
 
     @field_validator("url")

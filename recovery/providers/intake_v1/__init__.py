@@ -5,7 +5,8 @@ from typing import Any
 from pydantic import model_validator
 
 from recovery.providers.adapter import HttpAdapter
-from recovery.providers.intake_v1 import listing, wire
+from recovery.providers.intake_v1 import listing
+from recovery.providers.intake_v1.wire import look_up, probe, read_request, read_write_reply, write_request
 from recovery.rules.contract import Capabilities, Terms
 from recovery.rules.states import Action
 
@@ -48,10 +49,10 @@ class IntakeV1Terms(Terms):
 
 
 class IntakeV1(HttpAdapter[IntakeV1Terms]):
-    write_request = staticmethod(wire.write_request)
-    read_write_reply = staticmethod(wire.read_write_reply)
-    look_up = staticmethod(wire.look_up)
-    read_request = staticmethod(wire.read_request)
-    probe = staticmethod(wire.probe)
+    write_request = staticmethod(write_request)
+    read_write_reply = staticmethod(read_write_reply)
+    look_up = staticmethod(look_up)
+    read_request = staticmethod(read_request)
+    probe = staticmethod(probe)
     pages = staticmethod(listing.pages)
     still_has = staticmethod(listing.still_has)

@@ -4,12 +4,13 @@ import os
 import shutil
 import socket
 import subprocess
+from contextlib import nullcontext
 from io import StringIO
 from urllib.parse import urlsplit
 
 import httpx
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.db import connection
 
 from intake.imports import jobs
@@ -32,17 +33,19 @@ listen_addr = 127.0.0.1
 listen_port = {port}
 unix_socket_dir =
 auth_type = any
-pool_mode = transaction
+pool_mode = {mode}
 server_reset_query_always = 1
 server_round_robin = 1
 """
 
 
 @pytest.fixture(autouse=True)
-def _pooled(transactional_db, tmp_path):
+def _pooled(request, transactional_db, tmp_path):
     program = need(shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin"), "PgBouncer")
     server, port = urlsplit(os.environ["DATABASE_URL"]), free_port()
-    (tmp_path / "pgbouncer.ini").write_text(CONFIG.format(server=server, port=port))
+    (tmp_path / "pgbouncer.ini").write_text(
+        CONFIG.format(server=server, port=port, mode=getattr(request, "param", "transaction"))
+    )
     user = ["--user=nobody"] * (os.geteuid() == 0)
     with (
         subprocess.Popen([program, *user, tmp_path / "pgbouncer.ini"]) as pooler,
@@ -113,3 +116,12 @@ def test_a_backup_is_made_and_restored(desk, tmp_path):
     desk.settled()
     command("restore", tmp_path / "backup.tar", "--yes")
     assert (list(Operation.objects.all()), fence_status.is_fenced()) == ([kept], True)
+
+
+@pytest.mark.parametrize(("_pooled", "works"), [("session", True), ("transaction", False)], indirect=["_pooled"])
+def test_where_only_the_pooler_can_be_signed_in_to_a_backup_needs_session_mode(desk, tmp_path, monkeypatch, works):
+    outcome = nullcontext() if works else pytest.raises(CommandError, match="transaction mode")
+    with monkeypatch.context() as patch, outcome:
+        patch.setitem(connection.settings_dict, "PASSWORD", "the pooler's own")
+        command("backup", tmp_path / "backup.tar")
+    assert (tmp_path / "backup.tar").exists() == works
