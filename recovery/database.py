@@ -1,7 +1,10 @@
-"""What is asked of PostgreSQL beside querysets. None of it outlives a transaction, so a pooler may stand between."""
+"""What is asked of PostgreSQL beside querysets. All of it works behind a pooler in transaction mode."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import psycopg
 from django.db import connection, connections, transaction
@@ -9,6 +12,8 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model, QuerySet
 
 Row = TypeVar("Row")
+_MARK = re.compile(r"%\(\w+\)s")
+_plans: WeakKeyDictionary[psycopg.Connection, dict[str, str] | None] = WeakKeyDictionary()
 Stored = TypeVar("Stored", bound=Model)
 
 
@@ -21,12 +26,45 @@ def rows(sql: str, params: Sequence[Any] | Mapping[str, Any] | None = None) -> l
         return cursor.fetchall()
 
 
+def planned(sql: str) -> str:
+    """The same statement, with its plan kept. For the few that every request runs: planning is half of their cost.
+
+    A plan belongs to a session, so behind a pooler none is kept. A pooler names a process id that is not the server's.
+    Write a list as ARRAY(SELECT unnest(…)), or PostgreSQL sees its length and plans afresh each time.
+    """
+    connection.ensure_connection()
+    session = connection.connection
+    if session not in _plans:
+        _plans[session] = {} if rows("SELECT pg_backend_pid()") == [(session.info.backend_pid,)] else None
+    if (plans := _plans[session]) is None:
+        return sql
+    if sql not in plans:
+        marks = {mark: f"${n}" for n, mark in enumerate(dict.fromkeys(_MARK.findall(sql)), 1)}
+        with connection.cursor() as cursor:
+            cursor.execute(f"PREPARE plan{len(plans)} AS " + _MARK.sub(lambda mark: marks[mark[0]], sql))
+        plans[sql] = f"EXECUTE plan{len(plans)}" + f"({', '.join(marks)})" * bool(marks)
+    return plans[sql]
+
+
 def loaded(model: type[Stored], row: dict[str, Any]) -> Stored:
     """From PostgreSQL's `to_json` of a whole row."""
     fields = model._meta.concrete_fields
     return model.from_db(
         "default", [one.attname for one in fields], [one.to_python(row[one.attname]) for one in fields]
     )
+
+
+def instances(model: type[Stored], sql: str, params: Mapping[str, Any]) -> list[tuple[Stored, Sequence[Any]]]:
+    """In place of `raw()`, which is slow to start. `sql` selects {columns}, and whatever else comes with each row."""
+    names, columns = _columns(model)
+    found = rows(planned(sql.format(columns=columns)), params)
+    return [(model.from_db("default", names, row[: len(names)]), row[len(names) :]) for row in found]
+
+
+@cache
+def _columns(model: type[Model]) -> tuple[list[str], str]:
+    names = [field.attname for field in model._meta.concrete_fields]
+    return names, ", ".join(f'{model._meta.db_table}."{name}"' for name in names)
 
 
 def streamed(found: QuerySet[Any, Row]) -> Iterator[Row]:

@@ -48,7 +48,9 @@ class Found(NamedTuple):
 
 def look_up(organization: Organization, *, asset: str, category: str) -> Found:
     """All that a report can name. An asset is found in any letter case, unless that would be a guess between two."""
-    [(alike, coded, units)] = database.rows(_NAMED, {"ours": organization.pk, "asset": asset, "category": category})
+    [(alike, coded, units)] = database.rows(
+        database.planned(_NAMED), {"ours": organization.pk, "asset": asset, "category": category}
+    )
     exact = [database.loaded(Asset, one) for one in alike if len(alike) == 1 or one["reference"] == asset]
     return Found(
         next(iter(exact), None),

@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
+from recovery import database
 from recovery.authority.models import Grant, Organization, Role, Scope, Token, Unit
 from recovery.errors import Forbidden
 
@@ -28,12 +29,13 @@ def current_grants(now: datetime | None = None) -> QuerySet[Grant]:
 def grants_of(user_ids: Iterable[int], now: datetime | None = None) -> list[Grant]:
     """`current_grants` for some people. In SQL, as every submission and every claim asks."""
     sql = """
-        SELECT * FROM authority_grant
-        WHERE user_id = ANY(%s) AND is_active AND (SELECT is_active FROM auth_user WHERE id = user_id)
-          AND (expires_at IS NULL OR expires_at > coalesce(%s, statement_timestamp()))
+        SELECT {columns} FROM authority_grant
+        WHERE user_id = ANY(ARRAY(SELECT unnest(%(ids)s::int[])))
+          AND is_active AND (SELECT is_active FROM auth_user WHERE id = user_id)
+          AND (expires_at IS NULL OR expires_at > coalesce(%(now)s, statement_timestamp()))
         ORDER BY id
     """
-    return list(Grant.objects.raw(sql, [list(user_ids), now]))
+    return [grant for grant, _ in database.instances(Grant, sql, {"ids": list(user_ids), "now": now})]
 
 
 def holders(organization: Organization, role: Role) -> QuerySet[User]:

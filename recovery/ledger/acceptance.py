@@ -77,7 +77,9 @@ def accepted_before(operation_id: uuid.UUID, intent_sha256: str) -> Operation | 
 
 def _accept(access: Access, operation_id: uuid.UUID, reference: str, intent: Intent) -> Operation:
     organization = access.organization
-    survey = lock_submission(access, intent.asset, then=_SURVEY, id=operation_id, category=intent.category)
+    survey = lock_submission(
+        access, intent.asset, then=database.planned(_SURVEY), id=operation_id, category=intent.category
+    )
     now, (same_place, same_id, ever_fenced, route) = clock.now(survey[0]), survey[1:]
     if same_id and (known := accepted_before(operation_id, intent.sha256)):
         return known

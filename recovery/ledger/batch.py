@@ -41,17 +41,18 @@ log = logging.getLogger(__name__)
 
 # In SQL, because Django takes longer to write these than PostgreSQL does to run them (docs/speed.md).
 _ORGANIZATIONS = """
-    SELECT organization.*, to_json(switches) AS switched, clock_timestamp() AS reading,
-           (SELECT to_json(contract) FROM recovery_contract contract WHERE id = %s) AS contract
-    FROM recovery_switches switches JOIN authority_organization organization ON organization.id = organization_id
-    WHERE provider_id = %s
+    SELECT {columns}, to_json(switches),
+           (SELECT to_json(contract) FROM recovery_contract contract WHERE id = %(contract)s), clock_timestamp()
+    FROM recovery_switches switches JOIN authority_organization ON authority_organization.id = organization_id
+    WHERE provider_id = %(id)s
 """
 _OPERATIONS = """
-    SELECT *, (SELECT body FROM recovery_payload WHERE operation_id = id) AS frozen,
-           (SELECT to_json(unit) FROM authority_unit unit WHERE id = unit_id) AS unit_row
+    SELECT {columns}, (SELECT body FROM recovery_payload WHERE operation_id = id),
+           (SELECT to_json(unit) FROM authority_unit unit WHERE id = unit_id)
     FROM recovery_operation WHERE
 """
-_ATTEMPTS = "SELECT * FROM recovery_attempt WHERE operation_id = ANY(%s) ORDER BY number"
+_IDS = "ANY(ARRAY(SELECT unnest(%(ids)s::uuid[])))"
+_ATTEMPTS = f"SELECT {{columns}} FROM recovery_attempt WHERE operation_id = {_IDS} ORDER BY number"
 
 
 @dataclass
@@ -193,14 +194,16 @@ class Batch:
     def __init__(self, provider: Provider) -> None:
         """The provider must be locked."""
         self.started = time.monotonic()  # read before `now`, so that a lease measured from it ends early, never late
-        using: list[Any] = list(Organization.objects.raw(_ORGANIZATIONS, [provider.contract_id, provider.pk]))
-        self.provider, self.now = provider, clock.now(using[0].reading)
-        self.contract = provider.contract = database.loaded(Contract, using[0].contract)
-        self.switches = {one.pk: Switches(**one.switched, organization=one) for one in using}
+        using = database.instances(Organization, _ORGANIZATIONS, {"id": provider.pk, "contract": provider.contract_id})
+        _, (_, contract, reading) = using[0]
+        self.provider, self.now = provider, clock.now(reading)
+        self.contract = provider.contract = database.loaded(Contract, contract)
+        self.switches = {one.pk: Switches(**switched, organization=one) for one, (switched, *_) in using}
         self.entries: dict[uuid.UUID, Entry] = {}
         self.added: list[models.Model] = []
         self.ended: list[Attempt] = []
         self._contracts = {self.contract.pk: self.contract}
+        self._units: dict[int, Unit] = {}
 
     @cached_property
     def mail_server(self) -> MailServer:
@@ -210,7 +213,7 @@ class Batch:
         return self.entries.get(operation_id) or self.enter([operation_id])[0]
 
     def enter(self, ids: Iterable[uuid.UUID]) -> list[Entry]:
-        which = "provider_id = %(provider)s AND id = ANY(%(ids)s) FOR NO KEY UPDATE"
+        which = f"provider_id = %(provider)s AND id = {_IDS} FOR NO KEY UPDATE"
         return self._enter(which, {"provider": self.provider.pk, "ids": list(ids)})
 
     def enter_due(self, server: Server, most: int) -> list[Entry]:
@@ -220,18 +223,17 @@ class Batch:
         return self._enter(f"{due} {order} FOR NO KEY UPDATE SKIP LOCKED", params)
 
     def _enter(self, which: str, params: dict[str, Any]) -> list[Entry]:
-        operations: list[Any] = list(Operation.objects.raw(_OPERATIONS + which, params))
-        for one in operations:
-            one.organization, one.unit = (
-                self.switches[one.organization_id].organization,
-                database.loaded(Unit, one.unit_row),
-            )
+        operations = []
+        for one, (body, unit) in database.instances(Operation, _OPERATIONS + which, params):
+            operations.append(one)
+            one.organization = self.switches[one.organization_id].organization
+            one.unit = self._units[one.unit_id] = self._units.get(one.unit_id) or database.loaded(Unit, unit)
             one.contract = self._contracts[one.contract_id] = self._contracts.get(one.contract_id) or one.contract
-            if one.frozen is not None:
-                one.payload = Payload(body=one.frozen)
+            if body is not None:
+                one.payload = Payload(body=body)
         made_for = defaultdict(list)
         if begun := [one.pk for one in operations if one.revision > 1]:
-            for attempt in Attempt.objects.raw(_ATTEMPTS, [begun]):
+            for attempt, _ in database.instances(Attempt, _ATTEMPTS, {"ids": begun}):
                 made_for[attempt.operation_id].append(attempt)
         # One that is here already may have unsaved changes, so it is never read over.
         return [self.entries.setdefault(one.pk, Entry(self, one, made_for[one.pk])) for one in operations]

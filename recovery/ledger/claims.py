@@ -59,11 +59,11 @@ def _claim(batch: Batch) -> Claimed:
     if fence.moved:
         return Claimed([], more=False, cap=provider.budget.max_in_flight)
     load = {"provider": provider.pk, "now": batch.now}
-    [(in_flight, _, mail_is_due)] = database.rows(_LOAD, load)
+    [(in_flight, _, mail_is_due)] = database.rows(database.planned(_LOAD), load)
     calls, more = _claim_for(provider, batch, in_flight, recognize=fence.ever_raised)
     if mail_is_due:
         mail_server = batch.mail_server  # every provider's worker shares it, so its calls are counted under its lock
-        [(_, in_flight, _)] = database.rows(_LOAD, load)
+        [(_, in_flight, _)] = database.rows(database.planned(_LOAD), load)
         mails, more_mail = _claim_for(mail_server, batch, in_flight, recognize=False)
         calls, more = calls + mails, more or more_mail
     return Claimed(calls, more, cap=provider.budget.max_in_flight)

@@ -41,8 +41,8 @@ def lock_submission(access: Access, asset: str, *, then: str = "SELECT 1", **par
 def lock_provider(provider_id: int) -> Provider:
     """Serializes all changes to one provider's operations: its cap, its breaker and its request ids span them."""
     _require_transaction()
-    lock = f"SELECT *, {_IDLE_LIMIT} FROM recovery_provider WHERE id = %s FOR NO KEY UPDATE"
-    [provider] = Provider.objects.raw(lock, [provider_id])
+    lock = f"SELECT {{columns}}, {_IDLE_LIMIT} FROM recovery_provider WHERE id = %(id)s FOR NO KEY UPDATE"
+    [(provider, _)] = database.instances(Provider, lock, {"id": provider_id})
     return provider
 
 
@@ -96,22 +96,23 @@ def insert(rows: Iterable[models.Model], *, beside: dict[Table, Sequence[models.
 
 def _execute(tables: dict[Table, Sequence[models.Model]]) -> None:
     clauses: list[str] = []
-    params: list[Any] = []
+    params: dict[str, Any] = {}
     for (model, fields), rows in tables.items():
         if rows:
-            sql, columns = _statement(model, fields)
-            clauses.append(f"step{len(clauses)} AS ({sql})")
-            params.append(to_json([_values(row, columns) for row in rows]).decode())
-            params += [[row.pk for row in rows]] if fields else []
+            step = f"step{len(clauses)}"
+            sql, columns = _statement(model, fields, step)
+            clauses.append(f"{step} AS ({sql})")
+            params[step] = to_json([_values(row, columns) for row in rows]).decode()
+            params[f"{step}_ids"] = [row.pk for row in rows]
     if clauses:
-        database.rows(f"WITH {', '.join(clauses)} SELECT 1", params)
+        database.rows(database.planned(f"WITH {', '.join(clauses)} SELECT 1"), params)
 
 
 @cache
-def _statement(model: type[models.Model], fields: tuple[str, ...] | None) -> tuple[str, list[str]]:
+def _statement(model: type[models.Model], fields: tuple[str, ...] | None, step: str) -> tuple[str, list[str]]:
     """PostgreSQL turns the JSON back into rows of the table's own type. Only the models' names reach the SQL."""
     meta = model._meta
-    source = f"json_populate_recordset(NULL::{meta.db_table}, %s::json)"
+    source = f"json_populate_recordset(NULL::{meta.db_table}, %({step})s::json)"
     if fields is None:
         columns = [field.attname for field in meta.concrete_fields if not isinstance(field, models.AutoField)]
         if not isinstance(meta.pk, models.AutoField):
@@ -121,7 +122,7 @@ def _statement(model: type[models.Model], fields: tuple[str, ...] | None) -> tup
     columns = [field.attname for field in meta.concrete_fields if field.name in fields]
     assignments = ", ".join(f'"{column}" = new_row."{column}"' for column in columns)
     # The ids are given apart too. The planner takes any JSON for 100 rows, and would read all of a young table.
-    which = "old_row.id = new_row.id AND old_row.id = ANY(%s)"
+    which = f"old_row.id = new_row.id AND old_row.id = ANY(ARRAY(SELECT unnest(%({step}_ids)s::uuid[])))"
     return f"UPDATE {meta.db_table} old_row SET {assignments} FROM {source} new_row WHERE {which}", ["id", *columns]
 
 
