@@ -7,14 +7,15 @@ import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from tests.support.machine.machine import machine_for
+from tests.support.machine.machine import TYPED, machine_for
 from tests.support.machine.providers import ROWS
+from tests.support.machine.world import World
 
 pytestmark = pytest.mark.slow
 
 LONG = "MACHINE_HISTORIES" in os.environ
 SETTINGS = settings(
-    max_examples=int(os.environ.get("MACHINE_HISTORIES", 6)),
+    max_examples=int(os.environ.get("MACHINE_HISTORIES", 8)),
     stateful_step_count=40 if LONG else 20,
     phases=[Phase.generate, *[Phase.shrink] * ("MACHINE_SHRINK" in os.environ)],  # shrinking takes minutes
     deadline=None,
@@ -22,7 +23,8 @@ SETTINGS = settings(
     suppress_health_check=list(HealthCheck),
     report_multiple_bugs=False,
 )
-ALWAYS_REACHED = {"histories", "receipt", "connection_lost", "lease_expired", "not_found", "unknowable_proposed"}
+ALWAYS_REACHED = {"histories", "receipt", "connection_lost", "lease_expired", "not_found"}
+DECIDED = {"unknowable_proposed", "found_not_created", "confirmed_on_word"}
 
 
 @pytest.mark.parametrize("row", ROWS)
@@ -33,3 +35,26 @@ def test_the_promises_hold_after_every_step(desk, provider, row):
     print(dict(reached.most_common()))
     replays = {"replayed"} if row in ("key", "bounded lookup", "versioned resource") else {"no_replay_contract"}
     assert reached.keys() >= ALWAYS_REACHED | replays, "The histories have become too tame to prove much."
+    assert reached.keys() & DECIDED, "No reviewer decided anything."
+
+
+@pytest.mark.parametrize("typed", TYPED)
+@pytest.mark.parametrize("fault", ["drop_after", "drop_before"])
+@pytest.mark.parametrize("row", ["bounded lookup", "unbounded lookup"])
+def test_they_hold_for_a_number_that_is_typed_while_the_provider_is_down(desk, provider, row, fault, typed):
+    """Random histories seldom go this far."""
+    world = World(desk, provider, ROWS[row], ROWS[row].contracts[0], replays=0)
+    world.submit()
+    world.work()
+    story = world.submit()
+    while world.wait_for_work():
+        world.work(fault, "refuse")
+    assert world.decide(story, "confirm", desk.reviewer, typed=typed, lookup="refuse") == (typed != "another's")
+    for decision in ("lookup", "confirm", "not_created", "resubmit", "acknowledge"):
+        world.check()
+        world.wait(60)
+        world.read()
+        world.settle()
+        world.decide(story, decision, desk.reviewer2)
+    world.settle()
+    assert (world.queue, len(provider.service.records.select("action = 'request'"))) == (set(), 2)

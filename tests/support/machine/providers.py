@@ -108,6 +108,12 @@ class Provider:
         self.service.scripts.clear()
         arrived += self.arrivals()[len(before) :]
 
+    @contextmanager
+    def down(self, is_down):
+        self.service.configure({"outage": "error_before" if is_down else None})
+        yield
+        self.service.configure({"outage": None})
+
     def arrivals(self):
         return self.service.database.run("SELECT * FROM calls ORDER BY id")
 

@@ -107,7 +107,7 @@ class World:
 
     def read(self, lookup="ok"):
         """Probes a provider that is in an outage, and checks the typed numbers that are due."""
-        with self.provider.misbehaving("ok", lookup):
+        with self.provider.down(lookup == "refuse"):
             probes.probe_due()
             number_checks.check_due()
 
@@ -246,7 +246,7 @@ class World:
             version = getattr(self.provider.service.records.request(operation.target), "version", 1)
             done = _unless_refused(ledger.approve_version, **asked, version=version, note=note)
         else:
-            with self.provider.misbehaving("ok", lookup):
+            with self.provider.down(lookup == "refuse"):
                 done = _unless_refused(decisions.decide, **asked, decision=decision, note=note, request_id=request_id)
         if not done:
             return False
