@@ -1,6 +1,6 @@
 """Limits that hold for every route. Each refusal comes before the request does any work."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.core.files.uploadhandler import TemporaryFileUploadHandler
 from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
 
 from intake.steps import photos
 from portal.problems import TooLarge, show
@@ -25,25 +26,16 @@ class BadAddress(Refusal):
     code = "bad-request"
 
 
-class SizeLimits:
+class SizeLimits(MiddlewareMixin):
     """Judges by the headers, so that a body past the limit is never read."""
 
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
-        self.get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponse:
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
         refusal = _judge(request)
-        return show(request, refusal) if refusal else self.get_response(request)
+        return show(request, refusal) if refusal else None
 
 
-class RateLimits:
+class RateLimits(MiddlewareMixin):
     """Counts each person's pages. A token's requests are counted where it is authenticated."""
-
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
-        self.get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponse:
-        return self.get_response(request)
 
     def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
         if settings.SESSION_COOKIE_NAME in request.COOKIES and request.user.is_authenticated:

@@ -13,6 +13,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.cache import add_never_cache_headers
+from django.utils.deprecation import MiddlewareMixin
 from django.views import defaults
 
 from recovery.errors import AlreadyReported, Invalid, Refusal
@@ -113,12 +114,8 @@ class DatabaseFirst:
         return True
 
 
-class ProblemMiddleware:
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
-        self.get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponse:
-        response = self.get_response(request)
+class ProblemMiddleware(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if _is_api(request) and response.status_code >= 400 and response.get("Content-Type") != MEDIA_TYPE:
             status = HTTPStatus(response.status_code)  # Django's own answer, such as to an unknown route
             allowed = response.get("Allow")

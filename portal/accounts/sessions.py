@@ -1,7 +1,6 @@
 """What a session must satisfy to go on: it is neither old nor idle, and has a second factor where one is required."""
 
 import time
-from collections.abc import Callable
 
 from allauth.account.authentication import get_authentication_records
 from django.conf import settings
@@ -12,6 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
+from django.utils.deprecation import MiddlewareMixin
 
 from portal.accounts import people, second_factors, unsent
 from portal.accounts.models import CacheEntry
@@ -21,12 +21,8 @@ STARTED, SEEN = "started_at", "seen_at"
 _ENROLLING = {"mfa_activate_totp", "account_reauthenticate", "account_logout"}
 
 
-class SessionRules:
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
-        self.get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponse:
-        response = self.get_response(request)
+class SessionRules(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         unsent.answer(request, response)
         if request.session.accessed and "Cache-Control" not in response:
             add_never_cache_headers(response)  # desks are shared, and Back must show nothing after signing out
