@@ -42,15 +42,8 @@ class RateLimits(MiddlewareMixin):
             try:
                 rates.meter.count(f"person:{request.user.pk}", settings.PAGES_PER_MINUTE)
             except rates.TooManyRequests as refusal:
-                return self.process_exception(request, refusal)
+                return show(request, refusal)
         return None
-
-    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, rates.TooManyRequests):
-            return None
-        response = show(request, error)
-        response["Retry-After"] = str(error.retry_after)
-        return response
 
 
 class Spool(TemporaryFileUploadHandler):

@@ -16,10 +16,10 @@ from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 from django.views import defaults
 
+from recovery.authority.rates import TooManyRequests
 from recovery.errors import AlreadyReported, Invalid, Refusal
 
 MEDIA_TYPE = "application/problem+json"
-RETRY_AFTER = 30
 
 
 def problem(status: int, code: str, detail: str, **more: object) -> JsonResponse:
@@ -44,6 +44,7 @@ class TooLarge(Refusal):
 class DatabaseAway(Refusal):
     status = 503
     code = "unavailable"
+    retry_after = 30
 
     def __init__(self) -> None:
         super().__init__("The database does not answer. It is safe to repeat exactly the same request.")
@@ -58,11 +59,19 @@ def as_refusal(error: Exception) -> Refusal | None:
 
 
 def show(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    if isinstance(refusal, DatabaseAway):
-        return _unavailable(request, refusal)
+    response: HttpResponse
     if _is_api(request):
-        return problem_for(refusal)
-    return render(request, "refusal.html", {"refusal": refusal}, status=refusal.status)
+        response = problem_for(refusal)
+    elif isinstance(refusal, DatabaseAway):  # rendered without the request, as the context processors need the database
+        page = render_to_string("503.html", {"was_sending": request.method not in ("GET", "HEAD")})
+        response = HttpResponse(page, status=refusal.status)
+    else:
+        response = render(request, "refusal.html", {"refusal": refusal}, status=refusal.status)
+    if isinstance(refusal, DatabaseAway | TooManyRequests):
+        response["Retry-After"] = str(refusal.retry_after)
+    if isinstance(refusal, DatabaseAway):
+        add_never_cache_headers(response)
+    return response
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
@@ -127,18 +136,6 @@ class ProblemMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         refusal = as_refusal(error)
         return None if refusal is None else show(request, refusal)
-
-
-def _unavailable(request: HttpRequest, refusal: DatabaseAway) -> HttpResponse:
-    response: HttpResponse
-    if _is_api(request):
-        response = problem_for(refusal)
-    else:  # rendered without the request, as the context processors need the database
-        page = render_to_string("503.html", {"was_sending": request.method not in ("GET", "HEAD")})
-        response = HttpResponse(page, status=refusal.status)
-    response["Retry-After"] = str(RETRY_AFTER)
-    add_never_cache_headers(response)
-    return response
 
 
 def _is_api(request: HttpRequest) -> bool:
