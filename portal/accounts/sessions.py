@@ -43,17 +43,14 @@ class SessionRules(MiddlewareMixin):
         return None
 
 
-def _needs_second_factor(request: HttpRequest, user: User) -> bool:
+def _lacks_second_factor(request: HttpRequest, user: User) -> bool:
     """Whoever came through single sign-on has met the issuer's own rules."""
     if settings.SECOND_FACTOR == "optional":
         return False
     if any(record["method"] == "socialaccount" for record in get_authentication_records(request, user)):
         return False
-    return settings.SECOND_FACTOR == "everyone" or admin_scope.is_admin(request)
-
-
-def _lacks_second_factor(request: HttpRequest, user: User) -> bool:
-    return _needs_second_factor(request, user) and not people.has_second_factor(user)
+    is_required = settings.SECOND_FACTOR == "everyone" or admin_scope.is_admin(request)
+    return is_required and not people.has_second_factor(user)
 
 
 def _has_expired(request: HttpRequest) -> bool:

@@ -6,7 +6,7 @@ import json
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -154,11 +154,9 @@ class Folder:
         while list(ports.values()).count(ports[name]) > 1 or port_is_taken(ports[name]):
             ports[name] = free_port()
 
-    @contextmanager
-    def _guard(self) -> Iterator[None]:
+    def _guard(self) -> AbstractContextManager[object]:
         """One process at a time changes the settings, or starts or stops the database."""
-        with locked(self.run / "folder.lock"):
-            yield
+        return locked(self.run / "folder.lock")
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
