@@ -24,10 +24,8 @@ class Command(BaseCommand):
         period.add_argument("--since", type=date.fromisoformat, metavar="YYYY-MM-DD")
 
     def handle(self, *args: Any, org: str, days: int, since: date | None, **options: Any) -> None:
-        try:
-            organization, now = arguments.organization(org), clock.now()
-        except CommandError as error:  # 1 would read as a discrepancy
-            raise CommandError(error, returncode=2) from None
+        organization = arguments.organization(org, returncode=2)  # 1 would read as a discrepancy
+        now = clock.now()
         if since:
             days = (timezone.localdate(now) - since).days + 1
         if not 1 <= days <= runs.MOST_DAYS:

@@ -129,10 +129,7 @@ class Command(BaseCommand):
             raise CommandError("\n".join(problems))
 
     def verify(self, *, file: Path, yes: bool, **given: Any) -> None:
-        try:
-            terms = arguments.provider_file(file)
-        except CommandError as error:  # 1 would read as a false claim
-            raise CommandError(error, returncode=2) from None
+        terms = arguments.provider_file(file, returncode=2)  # 1 would read as a false claim
         notice = f"This creates real requests at {terms.url}, each marked as a test. Use a test endpoint."
         if not yes:
             raise CommandError(f"{notice} Nothing was sent. Add --yes to go ahead.", returncode=2)
