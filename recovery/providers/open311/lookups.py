@@ -37,19 +37,15 @@ def read_request(terms: Open311Terms, request_id: str) -> ProviderRequest | None
 def request_in(reply: Reply, terms: Open311Terms, request_id: str) -> ProviderRequest | None:
     if paging.says_not_found(reply, terms.format):
         return None
-    try:
-        if reply.status == 200:
-            rows = documents.rows(documents.parse(reply.body, terms.format), documents.REQUESTS)
-            if not rows:
-                return None
-            for row in rows:
-                if documents.identifier(row, "service_request_id") == request_id:
-                    status = documents.identifier(row, "status").lower()
-                    notes, text = documents.text(row, "status_notes"), documents.text(row, "description")
-                    mark = marks.read(text) if marks.read(text)[1] else None
-                    return ProviderRequest(request_id, status, notes=notes, values={"description": text}, mark=mark)
-    except documents.Unreadable:
-        pass
+    rows = paging.rows_in(reply, terms.format, documents.REQUESTS, request_id)
+    if not rows:
+        return None
+    for row in rows:
+        if documents.identifier(row, "service_request_id") == request_id:
+            status = documents.identifier(row, "status").lower()
+            notes, text = documents.text(row, "status_notes"), documents.text(row, "description")
+            mark = marks.read(text) if marks.read(text)[1] else None
+            return ProviderRequest(request_id, status, notes=notes, values={"description": text}, mark=mark)
     raise reads.unexpected(reply, request_id)
 
 

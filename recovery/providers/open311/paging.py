@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from recovery.providers import reads
@@ -14,6 +15,7 @@ from recovery.providers.records import MOST_PAGES, Record
 from recovery.providers.transport import Reply
 
 Fetch = Callable[[dict[str, str]], Reply]
+LIST = "its list of requests"
 PAGE_SIZE = 200
 LONGEST_PERIOD = timedelta(days=89)
 MOST_ROWS = 1000  # of one period, by the standard
@@ -63,8 +65,8 @@ def _period(
     for number in range(1, MOST_PAGES):
         reply = fetch(query | {"page": str(number)})
         if number == 1 and says_not_found(reply, format):
-            raise _NoList(str(reads.unexpected(reply, "its list of requests")), 404)
-        page = [] if reply.status == 404 and number > 1 else _read(reply, format, shape)
+            raise _NoList(str(reads.unexpected(reply, LIST)), 404)
+        page = [] if reply.status == 404 and number > 1 else records(rows_in(reply, format, shape, LIST))
         if not page:
             return count != MOST_ROWS
         identity = hash(frozenset(record.key for record in page))
@@ -87,13 +89,12 @@ def says_not_found(reply: Reply, format: str) -> bool:
     return True
 
 
-def _read(reply: Reply, format: str, shape: Shape) -> list[Record]:
-    try:
-        if reply.status == 200:
-            return records(documents.rows(documents.parse(reply.body, format), shape))
-    except documents.Unreadable:
-        pass
-    raise reads.unexpected(reply, "its list of requests")
+def rows_in(reply: Reply, format: str, shape: Shape, subject: str) -> list[Row]:
+    """Raises Unavailable for anything but a 200 that can be read."""
+    if reply.status == 200:
+        with suppress(documents.Unreadable):
+            return documents.rows(documents.parse(reply.body, format), shape)
+    raise reads.unexpected(reply, subject)
 
 
 def records(rows: list[Row]) -> list[Record]:

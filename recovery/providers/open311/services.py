@@ -5,7 +5,7 @@ from typing import Any
 
 from recovery.providers import reads
 from recovery.providers.calls import Unavailable
-from recovery.providers.open311 import addresses, documents
+from recovery.providers.open311 import addresses, documents, paging
 from recovery.providers.open311.documents import Row, Shape, flag, text
 from recovery.providers.open311.terms import Open311Terms
 from recovery.providers.records import Attribute, Service
@@ -15,7 +15,14 @@ TYPES = ("realtime", "batch", "blackbox")
 
 def fetch_services(terms: Open311Terms) -> list[Service]:
     """Raises Unavailable."""
-    return read_services(_fetch(terms, None, documents.SERVICES, "its list of services"))
+    services: dict[str, Service] = {}
+    for row in _fetch(terms, None, documents.SERVICES, "its list of services"):
+        if code := text(row, "service_code"):
+            kind = text(row, "type").lower()
+            name = " ".join(text(row, "service_name").split()) or code
+            service = Service(code, name, text(row, "description"), kind * (kind in TYPES), flag(row, "metadata"))
+            services.setdefault(code, service)  # a service in two groups is listed twice
+    return list(services.values())
 
 
 def fetch_attributes(terms: Open311Terms, code: str) -> list[Attribute]:
@@ -25,17 +32,6 @@ def fetch_attributes(terms: Open311Terms, code: str) -> list[Attribute]:
         return read_attributes(_fetch(terms, code, documents.DEFINITIONS, subject))
     except documents.Unreadable:
         raise Unavailable(f"The service's reply for {subject} could not be read.") from None
-
-
-def read_services(rows: list[Row]) -> list[Service]:
-    services: dict[str, Service] = {}
-    for row in rows:
-        if code := text(row, "service_code"):
-            kind = text(row, "type").lower()
-            name = " ".join(text(row, "service_name").split()) or code
-            service = Service(code, name, text(row, "description"), kind * (kind in TYPES), flag(row, "metadata"))
-            services.setdefault(code, service)  # a service in two groups is listed twice
-    return list(services.values())
 
 
 def read_attributes(definitions: list[Row]) -> list[Attribute]:
@@ -64,9 +60,4 @@ def _choices(values: Any) -> dict[str, str]:
 
 def _fetch(terms: Open311Terms, code: str | None, shape: Shape, subject: str) -> list[Row]:
     reply = reads.patiently(terms, partial(addresses.get, terms, "services", code))
-    try:
-        if reply.status == 200:
-            return documents.rows(documents.parse(reply.body, terms.format), shape)
-    except documents.Unreadable:
-        pass
-    raise reads.unexpected(reply, subject)
+    return paging.rows_in(reply, terms.format, shape, subject)
