@@ -14,6 +14,8 @@ from sandbox.web import BadInput, Reply, Request, format_time, html_error, parse
 
 LONGEST_PERIOD = 90 * 86400
 LARGEST_PAGE = 1000
+# Each parameter that narrows a list, and the record's attribute that it is compared with.
+FILTERS = {"service_code": "service_code", "service_request_id": "request_id", "status": "status"}
 
 
 def serve(
@@ -92,15 +94,7 @@ def filtered(service: Service, request: Request, action: str) -> Iterator[Record
     if start is None:
         start = (now() if end is None else end) - LONGEST_PERIOD
     end = min(start + LONGEST_PERIOD, math.inf if end is None else end)
-    wanted = {
-        attribute: query[name].split(",")
-        for name, attribute in {
-            "service_code": "service_code",
-            "service_request_id": "request_id",
-            "status": "status",
-        }.items()
-        if name in query
-    }
+    wanted = {attribute: query[name].split(",") for name, attribute in FILTERS.items() if name in query}
     for record in service.records.scan(OPEN311, action, math.floor(start), math.floor(end) + 1):
         if all(getattr(record, attribute) in values for attribute, values in wanted.items()):
             yield record
