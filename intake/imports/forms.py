@@ -40,7 +40,6 @@ class OptionsForm(forms.Form):
     """The command's options, with the file's own sheets and columns to choose from."""
 
     revision = forms.IntegerField(widget=forms.HiddenInput, min_value=1, max_value=2**31 - 1)
-    sheet = forms.ChoiceField(required=False)
     reference_from_position = forms.BooleanField(
         required=False, label="The register has no ids: make references from the positions"
     )
@@ -66,10 +65,9 @@ class OptionsForm(forms.Form):
     def __init__(self, data: Any, *, upload: Import) -> None:
         super().__init__(data, initial=upload.options | {"revision": upload.revision}, label_suffix="")
         sheets, header = upload.summary.get("sheets", []), upload.summary.get("header", [])
-        self.fields["sheet"] = forms.ChoiceField(required=False, choices=[("", "Automatic"), *_choices(sheets)])
+        if len(sheets) > 1:
+            self.fields["sheet"] = forms.ChoiceField(required=False, choices=[("", "Automatic"), *_choices(sheets)])
         unwanted = ["encoding"] if sheets else []
-        if len(sheets) < 2:
-            unwanted.append("sheet")
         if upload.kind != Import.Kind.ASSETS:
             unwanted += ["reference_from_position", "prefix", "crs", "axes"]
         for name in unwanted:

@@ -80,11 +80,9 @@ class Positions:
         """A column called "Location" holds coordinates in one register and "outside no. 4" in the next."""
         sample, points = self.columns.sample(name), 0
         for text in sample:
-            try:
+            with suppress(BadRow):
                 coordinates.split(text, x_first=True)
-            except BadRow:
-                continue
-            points += 1
+                points += 1
         return 2 * points > len(sample)
 
     def cells(self) -> Iterator[tuple[str, ...]]:
@@ -94,12 +92,10 @@ class Positions:
         """Numbers on a grid fit many grids, so the system is asked for and never inferred."""
         sample = []
         for cells in islice((cells for cells in self.cells() if all(cells)), 1000):
-            try:
+            with suppress(BadRow):
                 pair = self._pair(cells)
-            except BadRow:
-                continue
-            if pair and pair[0] != pair[1]:
-                sample.append((pair, all(map(_is_on_a_grid, pair))))
+                if pair and pair[0] != pair[1]:
+                    sample.append((pair, all(map(_is_on_a_grid, pair))))
         beyond = [pair for pair, is_beyond in sample if is_beyond]
         if 2 * len(beyond) > len(sample):
             raise BadFile(
