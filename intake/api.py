@@ -95,7 +95,7 @@ def submit_request(request: ApiRequest, body: RequestIn, key: Key = "") -> Any:
 @router.get("/drafts", response=schemas.page_schema(DraftOut))
 def list_drafts(request: ApiRequest, paging: Query[Paging]) -> Any:
     request.auth.require_member(Scope.READ)
-    return paging.cut(drafts.mine(request.auth).filter(state=Draft.OPEN))
+    return paging.cut(Draft.of(request.auth).filter(state=Draft.OPEN))
 
 
 @router.post("/drafts", response={201: DraftOut})
@@ -106,7 +106,7 @@ def create_draft(request: ApiRequest, body: Report) -> Any:
 @router.get("/drafts/{uuid:draft_id}", response=DraftOut)
 def read_draft(request: ApiRequest, draft_id: uuid.UUID) -> Any:
     request.auth.require_member(Scope.READ)
-    return get_object_or_404(drafts.mine(request.auth), pk=draft_id)
+    return get_object_or_404(Draft.of(request.auth), pk=draft_id)
 
 
 @router.patch("/drafts/{uuid:draft_id}", response=DraftOut)

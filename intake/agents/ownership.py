@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from django.db.models import QuerySet
 
-from intake.drafts import drafts
 from intake.models import Draft
 from recovery import queries
 from recovery.authority.access import Access
@@ -28,7 +27,7 @@ def agents_drafts(access: Access) -> QuerySet[Draft]:
 def visible_drafts(access: Access) -> QuerySet[Draft]:
     """Never what the holder is typing in the portal."""
     access.require_member(Scope.READ)
-    return drafts.mine(access).exclude(agent="")
+    return Draft.of(access).exclude(agent="")
 
 
 def operations(access: Access) -> QuerySet[Operation]:

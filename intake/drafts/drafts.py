@@ -3,7 +3,6 @@
 import uuid
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
 from intake.assistant import hazards
@@ -19,10 +18,6 @@ from recovery.rules import payload
 
 # Far above what can be submitted, so that a text that is too long can be kept and cut down.
 FIELD_LIMIT = 20_000
-
-
-def mine(access: Access) -> QuerySet[Draft]:
-    return Draft.of(access)
 
 
 def report_of(draft: Draft) -> Report:
@@ -92,7 +87,7 @@ def discard(*, access: Access, draft_id: uuid.UUID) -> Draft:
 
 
 def locked(access: Access, draft_id: uuid.UUID) -> Draft:
-    return get_object_or_404(mine(access).select_for_update(), pk=draft_id)
+    return get_object_or_404(Draft.of(access).select_for_update(), pk=draft_id)
 
 
 def revise(draft: Draft) -> None:

@@ -49,7 +49,7 @@ def is_saved(draft: Draft, typed: Typed) -> bool:
 def save(*, access: Access, draft_id: uuid.UUID, typed: Typed, edit: Edit) -> Draft:
     with connection.cursor() as cursor:  # before the first save there is no row to lock
         cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"draft {draft_id}"])
-    before = drafts.mine(access).select_for_update().filter(pk=draft_id).first()
+    before = Draft.of(access).select_for_update().filter(pk=draft_id).first()
     is_change = before is None or not is_saved(before, typed)
     if before:
         drafts.require_open(before)

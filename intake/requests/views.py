@@ -16,7 +16,6 @@ from django_htmx.http import retarget
 
 from intake.assistant import hazards
 from intake.catalogue import attributes
-from intake.drafts import drafts
 from intake.fields import CharField
 from intake.models import Caller, Draft
 from intake.requests import phone_script, polls, request_search
@@ -66,7 +65,7 @@ def index(request: HttpRequest, access: Access) -> HttpResponse:
         "show": show,
         "page": shown,
         "corrected_ids": set(corrections.values_list("parent", flat=True)),
-        "drafts": drafts.mine(access).filter(state=Draft.OPEN)[:MOST_DRAFTS],
+        "drafts": Draft.of(access).filter(state=Draft.OPEN)[:MOST_DRAFTS],
     }
     return render(request, "intake/requests.html", context)
 

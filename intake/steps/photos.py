@@ -55,7 +55,7 @@ def needing_room(what: str, advice: str = "Tell an admin.") -> Iterator[None]:
 def add(*, access: Access, draft_id: uuid.UUID, uploads: Sequence["File[Any]"]) -> list[Photo]:
     """Every good file is kept, even where another is refused. The same picture twice is one photo."""
     access.require(Role.STAFF, Scope.DRAFT)
-    drafts.require_open(get_object_or_404(drafts.mine(access), pk=draft_id))
+    drafts.require_open(get_object_or_404(Draft.of(access), pk=draft_id))
     if not 0 < len(uploads) <= MOST_PHOTOS:
         raise Invalid({"photos": TOO_MANY if uploads else "Choose a photo."})
     added, faults = [], []

@@ -5,7 +5,6 @@ import uuid
 
 from django.db import transaction
 
-from intake.drafts import drafts
 from intake.models import Caller, Draft
 from intake.steps import flags, photos
 from intake.steps.models import OpenCorrection
@@ -28,7 +27,7 @@ def open_draft(step: Operation, access: Access) -> Draft | None:
     """Where this step was handed back to this person, and they have not finished with it."""
     if step.action != Action.AMEND or step.failed_check != Reason.NOTHING_CREATED:
         return None
-    return drafts.mine(access).filter(pk=draft_id(step), state=Draft.OPEN).first()
+    return Draft.of(access).filter(pk=draft_id(step), state=Draft.OPEN).first()
 
 
 def hand_back_due() -> None:

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from intake.assistant import hazards
-from intake.drafts import drafts
+from intake.models import Draft
 from intake.steps import corrections, flags, photos, returned_drafts
 from intake.steps.forms import CorrectionForm
 from intake.steps.models import MEDIA_TYPE, Photo
@@ -134,7 +134,7 @@ def remove_photo(request: HttpRequest, access: Access, draft_id: uuid.UUID, phot
 @require_safe
 @page(Role.STAFF)
 def draft_photo(request: HttpRequest, access: Access, draft_id: uuid.UUID, photo_id: uuid.UUID) -> FileResponse:
-    draft = get_object_or_404(drafts.mine(access), pk=draft_id)
+    draft = get_object_or_404(Draft.of(access), pk=draft_id)
     return _served(get_object_or_404(draft.photos, pk=photo_id))
 
 

@@ -29,7 +29,7 @@ from recovery.web import pages
 @page(Role.STAFF)
 def check(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpResponse:
     form = SubmitForm(request.POST if request.method == "POST" else None)
-    draft = get_object_or_404(drafts.mine(access), pk=draft_id)
+    draft = get_object_or_404(Draft.of(access), pk=draft_id)
     if draft.state == Draft.OPEN and "photos" in request.FILES:
         return _add_photos_first(request, access, draft)
     # Autosave keeps a half-typed e-mail address, so the caller's details are checked here too.
@@ -40,7 +40,7 @@ def check(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpResp
         with pages.refusals_in(form):
             _require_all_shown(access, draft, form.cleaned_data.pop("shown").split())
             return redirect("status", drafts.submit(access=access, draft_id=draft_id, **form.cleaned_data).pk)
-        draft = drafts.mine(access).get(pk=draft_id)
+        draft = Draft.of(access).get(pk=draft_id)
 
     if draft.state != Draft.OPEN:
         return redirect("draft", draft_id)
@@ -74,7 +74,7 @@ def check(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpResp
 @page(Role.STAFF)
 def add_caller(request: HttpRequest, access: Access, draft_id: uuid.UUID, operation_id: uuid.UUID) -> HttpResponse:
     """The earlier report may be another unit's, as the guard looks across the organization."""
-    draft = get_object_or_404(drafts.mine(access), pk=draft_id)
+    draft = get_object_or_404(Draft.of(access), pk=draft_id)
     operation = reported(access.organization, clock.now()).filter(pk=operation_id).first()
     if operation is None:
         messages.warning(request, "The earlier report no longer stands, so the caller was not added to it.")

@@ -44,7 +44,7 @@ def home(request: HttpRequest, access: Access) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 @page(Role.STAFF)
 def edit(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpResponse:
-    draft = drafts.mine(access).filter(pk=draft_id).first()
+    draft = Draft.of(access).filter(pk=draft_id).first()
     if request.method != "POST":
         return _reopen(request, access, draft_id, draft)
     typed, action = forms.typed_in(request.POST, access), request.POST.get("action")
@@ -62,7 +62,7 @@ def edit(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpRespo
             action = "check"  # too long to keep, and checking says where
             break
     if draft_id != opened:
-        messages.warning(request, _why_branched(drafts.mine(access).get(pk=opened)))
+        messages.warning(request, _why_branched(Draft.of(access).get(pk=opened)))
     if action == "reopen":
         return _go_to(request, reverse("draft", args=[draft_id]))
     if action == "save":
@@ -100,7 +100,7 @@ def autosave(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpR
 @require_POST
 @page(Role.STAFF)
 def discard(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpResponse:
-    drafts.discard(access=access, draft_id=get_object_or_404(drafts.mine(access), pk=draft_id).pk)
+    drafts.discard(access=access, draft_id=get_object_or_404(Draft.of(access), pk=draft_id).pk)
     messages.success(request, "The draft is discarded. Nothing was sent.")
     return redirect("requests")
 
@@ -166,7 +166,7 @@ def _context(
     chosen = catalogue.find_asset(organization, typed["asset"]) if typed.get("asset") else None
     if chosen and chosen.reference not in [asset.reference for asset in assets]:
         assets.insert(0, chosen)
-    draft = drafts.mine(access).filter(pk=draft_id).first()
+    draft = Draft.of(access).filter(pk=draft_id).first()
     given = {name for name, value in typed.items() if value} | ({"asset"} if typed.get("address") else set())
     return {
         "form": form,

@@ -11,7 +11,7 @@ from PIL import Image
 from intake.assistant.models import Assistant, Example, HazardRule, Run
 from intake.drafts import drafts
 from intake.imports.models import Import
-from intake.models import Category
+from intake.models import Category, Draft
 from intake.steps import photos
 from recovery.authority.models import GrantRevision, Role, Token, Unit
 from recovery.models import UnmatchedReceipt
@@ -53,7 +53,7 @@ class World:
             report = desk.report(description=f"The lamp is out. {SAID}", asset=asset.reference)
             draft = drafts.save(access=staff, draft_id=uuid.uuid4(), report=report)
             photo = photos.add(access=staff, draft_id=draft.pk, uploads=[picture()])[0]
-            return drafts.mine(staff).get(pk=draft.pk), photo
+            return Draft.of(staff).get(pk=draft.pk), photo
 
         (draft, photo), (sent, sent_photo) = draft_with_photo(), draft_with_photo()
         operation = desk.run(drafts.submit(access=staff, draft_id=sent.pk, revision=sent.revision))
