@@ -82,18 +82,14 @@ def deliver(delivery: Delivery) -> Reply:
     if settings.latency:
         time.sleep(settings.latency)
     delivery.fault = fault
-    reply = instead_of_commit(delivery) or after_commit(delivery, commit(delivery))
+    if fault.name == "late_receipt":
+        # Before the commit, so that no lookup can slip in between the two.
+        service.scripts.set_lookup(delivery.identity, "refuse")
+    reply = instead_of_commit(delivery) or after_commit(delivery, delivery.commit())
     if settings.forget_key_after_5xx and delivery.record and (reply.status or 0) >= 500:
         service.records.change(delivery.record, key=None)
     service.calls.end(call_id, reply, fault.name)
     return reply
-
-
-def commit(delivery: Delivery) -> Reply:
-    if delivery.fault.name == "late_receipt":
-        # Before the commit, so that no lookup can slip in between the two.
-        delivery.service.scripts.set_lookup(delivery.identity, "refuse")
-    return delivery.commit()
 
 
 def instead_of_commit(delivery: Delivery) -> Reply | None:
