@@ -17,9 +17,8 @@ def on_from(request: Operation) -> list[Operation]:
 
 def requests_from(ids: Iterable[uuid.UUID]) -> set[uuid.UUID]:
     """These operations' requests, and each that has taken their place since."""
-    return with_successors(
-        {parent or pk for pk, parent in Operation.objects.filter(pk__in=list(ids)).values_list("pk", "parent")}
-    )
+    found = Operation.objects.filter(pk__in=list(ids)).values_list("pk", "parent")
+    return with_successors({parent or pk for pk, parent in found})
 
 
 def with_successors(ids: set[uuid.UUID]) -> set[uuid.UUID]:

@@ -50,7 +50,7 @@ class ExampleAdmin(ScopedAdmin):
     readonly_fields = ["category"]
     search_fields = ["text"]
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
 

@@ -32,7 +32,7 @@ class OrganizationAdmin(ScopedAdmin):
     fixed_fields = ["slug"]
     list_display = ["name", "slug", "duty_role", "review_deadline"]
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return is_superuser(request)
 
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
