@@ -1,7 +1,7 @@
 """The provider's reply is lost, and its lookups help or do not."""
 
 from tests.support.desk import FULL_CONTRACT, fresh, marker
-from tests.support.site import CHECKING, MAYBE_RECEIVED
+from tests.support.site import CHECKING
 from tests.support.stack import eventually
 
 NO_KEYS = {"verified": "Tests", "lookup": True, "absence_proven_after": 0, "clock_skew": 0}
@@ -62,7 +62,7 @@ def test_a_late_receipt_after_escalation(site, desk):
     desk.assert_held(operation, "budget_spent", stored=1)
 
     assert desk.sandbox.push_receipt(desk.stored(operation)[0].request_id) == 204
-    arrived = f"{MAYBE_RECEIVED} A receipt has arrived, for the reviewer to confirm."
+    arrived = "With the duty reviewer. A receipt has arrived, for the reviewer to confirm. Do not report it again."
     desk.assert_held(operation, "budget_spent", stored=1, words=arrived)
     desk.decide(operation, "confirm")
     desk.assert_received_once(operation)
