@@ -129,3 +129,5 @@ def test_a_contractor_is_told(desk, mailbox):
     assert ("] URGENT: " in message["Subject"], message["Importance"]) == (True, "high")
     assert "URGENT. The emergency line has been phoned." in message.get_content()
     assert ("urgent" in str(ordinary).lower(), TAG in parks.opens(urgent).text) == (False, True)
+    page = parks.opens(urgent).text
+    assert (page.count("Urgent"), "Emergency line" in page) == (1, True)
