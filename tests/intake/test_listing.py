@@ -38,6 +38,7 @@ def test_the_search_finds_what_people_remember(desk, clerk):
             assert listed(clerk.get("/requests/", {"q": text})) == [request], text
     for text in ("&", "a | !b:*", "the", "\\", "²"):
         assert clerk.get("/requests/", {"q": text}).status_code == 200
+    assert "such as “the” are ignored" in words(clerk.get("/requests/?q=the"))
 
 
 def test_a_last_word_that_is_also_a_kind_of_street_may_be_unfinished(desk, clerk):
