@@ -41,6 +41,12 @@ class AssistantAdmin(ScopedAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Assistant]:
         return super().get_queryset(request).defer("saved")
 
+    def change_view(
+        self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        context = {"show_save_and_add_another": False, **(extra_context or {})}
+        return super().change_view(request, object_id, form_url, context)
+
     def save_model(self, request: HttpRequest, obj: Assistant, form: Any, change: bool) -> None:
         obj.save(update_fields=["starters"] if change else None)  # a training may have finished meanwhile
 

@@ -73,5 +73,6 @@ def test_an_admin_can_open_the_assistants_pages(town, admin, ask, draft):
     run_id = ask("a pothole", draft=draft).run_id
     assert f"Run {run_id}" in admin.get("/admin/suggestions/run/", {"q": draft.pk}).text
     assert admin.post("/admin/suggestions/assistant/add/", {"organization": town.organization.pk}).status_code == 302
-    assert "Demo Council" in admin.get("/admin/suggestions/assistant/").text
+    training = admin.get("/admin/suggestions/assistant/").text
+    assert ("Demo Council" in training, "Add assistant" in training) == (True, False)
     assert admin.get("/admin/suggestions/example/").status_code == 200
