@@ -8,7 +8,7 @@ from intake.imports import activity, cells, names
 from intake.imports.columns import Columns, flag
 from intake.imports.kinds import Kind, match_stored, settle_repeats
 from intake.imports.options import BadFile, BadRow
-from intake.imports.tally import Entry, quote
+from intake.imports.tally import Entry, field_name, quote
 from intake.models import Category
 from recovery.rules import targets as spans
 from recovery.rules.states import Consequence
@@ -69,7 +69,7 @@ class Categories(Kind):
             entry.values["name"] = cells.bounded(cell["name"], name="name", most=LONGEST_NAME)
         for field, most in _TEXTS.items():
             if self.columns[field]:
-                entry.values[field] = cells.bounded(cell[field], name=field.replace("_", " "), most=most)
+                entry.values[field] = cells.bounded(cell[field], name=field_name(field), most=most)
         if group := cell["group"]:
             entry.values["group"] = self.groups.setdefault(group.casefold(), group)
         if consequence := cell["consequence"]:

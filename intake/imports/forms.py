@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import UploadedFile
 from intake.imports import importer, limits
 from intake.imports.models import Import
 from intake.imports.options import AS_WRITTEN, SWAPPED, BadFile, Options
+from intake.imports.tally import field_name
 
 LEAVE_OUT = "-"  # no column is called this: a lone dash reads as a blank name
 _JOINABLE = ("reference", "description", "text", "number", "street")
@@ -91,7 +92,7 @@ class OptionsForm(forms.Form):
         first, second = f"column_{field}", f"column_{field}_2"
         choices = [("", "Automatic"), (LEAVE_OUT, "Leave it out"), *columns]
         self.fields[first] = forms.ChoiceField(
-            required=False, label=_LABELS.get(field, field.replace("_", " ").capitalize()), choices=choices
+            required=False, label=_LABELS.get(field, field_name(field).capitalize()), choices=choices
         )
         self.selects[field] = [first]
         if field in _JOINABLE:

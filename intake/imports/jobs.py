@@ -14,7 +14,7 @@ from intake.children import run_in_child
 from intake.imports import importer, uploads
 from intake.imports.models import Import
 from intake.imports.options import Options
-from intake.imports.tally import Result, Tally
+from intake.imports.tally import Result, Tally, field_name
 from recovery.authority.access import Access
 from recovery.authority.models import Role
 from recovery.database import connect_directly
@@ -110,10 +110,10 @@ def _summary(tally: Tally) -> dict[str, Any]:
     return (
         {name: getattr(tally, name) for name in plain}
         | {
-            "columns": list(tally.columns.items()),  # jsonb would reorder a mapping
+            "columns": [[field_name(field), names] for field, names in tally.columns.items()],  # jsonb reorders keys
             "totals": tally.totals() if tally.entries else "",
             "to_save": len(tally.having(Result.NEW, Result.UPDATED)),
-            "fields": [field.removeprefix("is_") for field in fields],
+            "fields": list(map(field_name, fields)),
             "sample": [[one.row, one.result, one.key, *map(one.values.get, fields)] for one in sample],
             "remarks": [[one.row, one.result, one.key, one.remarks] for one in remarkable[:ROWS_SHOWN]],
             "remark_count": len(remarkable),

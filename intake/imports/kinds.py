@@ -8,7 +8,7 @@ from intake.imports import names
 from intake.imports.columns import Columns
 from intake.imports.options import BadRow, Options
 from intake.imports.tables import Progress
-from intake.imports.tally import Entry, Result, Tally, quote
+from intake.imports.tally import Entry, Result, Tally, field_name, quote
 from recovery.authority.models import Organization
 
 BATCH = 5000
@@ -97,7 +97,7 @@ def match_stored(entries: list[Entry], stored: dict[str, dict[str, Any]]) -> Non
         if entry.key not in stored and len(unclaimed.get(entry.key.casefold(), ())) == 1:
             entry.key = unclaimed.pop(entry.key.casefold())[0]
         if (old := stored.get(entry.key)) is not None:
-            changed = [field.removeprefix("is_") for field, value in entry.values.items() if old[field] != value]
+            changed = [field_name(field) for field, value in entry.values.items() if old[field] != value]
             entry.result = Result.UPDATED if changed else Result.UNCHANGED
             entry.message = f"Changes: {', '.join(changed)}." if changed else ""
     _refuse_twins(entries, stored)

@@ -94,6 +94,10 @@ def _inert(text: str) -> str:
     return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
 
 
+def field_name(field: str) -> str:
+    return field.removeprefix("is_").replace("_", " ")
+
+
 def quote(text: str) -> str:
     return f"“{text if len(text) <= 60 else text[:59] + '…'}”"
 

@@ -21,6 +21,7 @@ class ImportedAdmin(ReadOnlyAdmin):
 @admin.register(Source)
 class SourceAdmin(ImportedAdmin):
     list_display = ["__str__", "contents", "loaded_at", "organization"]
+    actions = None  # they would count sources as "places". Each is deleted from its own page
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django's own would list every address."""

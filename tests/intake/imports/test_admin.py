@@ -13,6 +13,7 @@ from intake.imports.assets import Assets
 from intake.imports.models import Import
 from recovery.authority.models import Grant, Organization, Role
 from tests.support.files import LAMPS, STORED, assets
+from tests.support.maps import load_village
 
 pytestmark = pytest.mark.slow
 
@@ -32,9 +33,9 @@ def admin(council):
     return signed_in(council)
 
 
-def send(client, organization, content=LAMPS):
+def send(client, organization, content=LAMPS, kind="assets"):
     file = SimpleUploadedFile("lamps.csv", content.encode())
-    return client.post(ADD, {"organization": organization.pk, "kind": "assets", "file": file})
+    return client.post(ADD, {"organization": organization.pk, "kind": kind, "file": file})
 
 
 @pytest.fixture
@@ -163,3 +164,17 @@ def test_a_file_that_nobody_confirms_is_erased(previewed):
 def test_the_lists_link_to_the_import(admin):
     assert f"{ADD}?kind=categories" in admin.get("/admin/intake/category/").text
     assert f"{ADD}?kind=assets" in admin.get("/admin/intake/asset/").text
+
+
+def test_a_preview_names_fields_as_its_form_does(admin, council):
+    page = send(admin, council, "code,urgent_target,is_active\nbench,2 hours,yes\n", "categories").url
+    jobs.work()
+    shown = admin.get(page).text
+    for part in (">Urgent target</th>", ">Active</th>", "<li>Urgent target: from", "<td>yes</td>"):
+        assert part in shown
+
+
+def test_the_list_of_places_counts_sources(admin, council):
+    load_village(council)
+    shown = admin.get("/admin/places/source/").text
+    assert ("1 source</p>" in shown, "selected places" in shown) == (True, False)
