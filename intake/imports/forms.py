@@ -4,6 +4,7 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
 from intake.imports import importer, limits
+from intake.imports.kinds import Kind
 from intake.imports.models import Import
 from intake.imports.options import AS_WRITTEN, SWAPPED, BadFile, Options
 from intake.imports.tally import field_name
@@ -34,9 +35,9 @@ class UploadForm(forms.ModelForm[Import]):
 
     def clean_file(self) -> UploadedFile:
         file = self.cleaned_data["file"]
-        kind = importer.KINDS.get(self.cleaned_data.get("kind", ""))
+        kind = importer.KINDS.get(self.cleaned_data.get("kind", ""), Kind)
         try:
-            limits.check_size(file.size, kind.most_bytes if kind else 0)
+            limits.check_size(file.size, kind.most_bytes, kind.if_too_large)
         except BadFile as fault:
             raise forms.ValidationError(str(fault)) from None
         return file

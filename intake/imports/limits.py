@@ -10,12 +10,13 @@ MOST_COLUMNS = 500
 MOST_LAYERS = 1000
 MOST_LINES = 1_100_000  # blank ones too: a spreadsheet may save all of its 1,048,576 rows
 HEADER_WITHIN = 50  # rows that are not blank
-TOO_MANY_ROWS = f"The file has more than the limit of {MOST_ROWS:,} rows. Split it into several."
+SPLIT = "Split it into several."
+TOO_MANY_ROWS = f"The file has more than the limit of {MOST_ROWS:,} rows. {SPLIT}"
 
 
-def check_size(size: int, most: int = 0) -> None:
+def check_size(size: int, most: int = 0, advice: str = SPLIT) -> None:
     if size > (most := most or MOST_BYTES):
-        raise BadFile(f"The file is larger than the limit of {most // MEGABYTE} MB. Split it into several.")
+        raise BadFile(f"The file is larger than the limit of {most // MEGABYTE} MB. {advice}")
 
 
 def check_unpacked_size(size: int) -> None:

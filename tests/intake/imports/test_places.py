@@ -1,6 +1,7 @@
 import pytest
 import shapely
 
+from intake.imports.places import Places
 from intake.places import areas
 from intake.places.models import Entry
 from tests.support import maps
@@ -24,6 +25,11 @@ def test_a_new_extract_replaces_the_last_and_leaves_the_address_list(load):
     load(maps.extract_xml(), "places")
     assert "Own Street" in stored("street")
     assert "Old Road" not in stored("street")
+
+
+def test_nobody_is_told_to_split_a_large_extract_as_each_part_would_replace_the_last(load, monkeypatch):
+    monkeypatch.setattr(Places, "most_bytes", 10)
+    assert load(maps.extract_xml(), "places").refusal.endswith("MB. Cut it down to your own area.")
 
 
 def test_a_damaged_extract_changes_nothing(load):
