@@ -1,1 +1,1 @@
-"""Loads assets, categories and history from spreadsheets: all of a file, or none of it."""
+"""Loads the catalogue, earlier reports and places from tables and map files: all of a file, or none of it."""

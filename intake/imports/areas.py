@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import compress
 from typing import TYPE_CHECKING, Any
 
-from intake.imports import cells, names, plausibility, positions
+from intake.imports import cells, names, positions
 from intake.imports.columns import Columns
 from intake.imports.kinds import Kind
 from intake.imports.options import BadFile, BadRow
@@ -43,13 +43,12 @@ class Areas(Kind):
         self.outlines = {name: _joined(parts) for name, parts in self.parts.items()}
         middles = [(Entry(0, values={"latitude": 0, "longitude": 0}), _middle(one)) for one in self.outlines.values()]
         if middles:
-            known = bool(self.options.axes) or self.positions.on_grid
-            plausibility.check(middles, organization=self.organization, order_is_known=known, tally=self.tally)
+            self.positions.check(middles, self.organization, self.tally)
         return entries
 
     def fill(self, entry: Entry, *row: Any) -> None:
         name, code, position = row
-        entry.key = cells.bounded(name or code or UNNAMED * self.is_alone, name="name", most=200)
+        entry.key = cells.bounded(name or code or (UNNAMED if self.is_alone else ""), name="name", most=200)
         shape = self.positions.shape(position, entry)
         if not entry.key:
             raise BadRow("It has no name.")

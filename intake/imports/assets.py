@@ -101,8 +101,7 @@ class Assets(Kind):
         elif self.positions.fields == ("x", "y"):
             notes.append(f"{listed(self.positions.names)} are read as degrees.")
         if placed:
-            known = bool(self.options.axes) or self.positions.on_grid
-            plausibility.check(placed, organization=self.organization, order_is_known=known, tally=self.tally)
+            self.positions.check(placed, self.organization, self.tally)
             plausibility.check_crowding([point for _, point in placed], self.tally)
         for entry, _ in placed if self.options.reference_from_position else ():
             if not _point(entry.values):  # once corrected, it would come back as a second asset

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from intake.imports import cells, names, plausibility, positions
+from intake.imports import cells, names, positions
 from intake.imports.columns import Columns, flag
 from intake.imports.kinds import Kind
 from intake.imports.limits import MEGABYTE
@@ -59,8 +59,7 @@ class Places(Kind):
         entries = list(self.entries(columns, self.positions.cells(), *texts))
         self.tally.notes += self.positions.notes
         if placed := [(entry, _position(entry)) for entry in entries if entry.is_usable]:
-            known = bool(self.options.axes) or self.positions.on_grid
-            plausibility.check(placed, organization=self.organization, order_is_known=known, tally=self.tally)
+            self.positions.check(placed, self.organization, self.tally)
         survey = Survey()
         for entry, position in placed:
             if "latitude" in entry.values:

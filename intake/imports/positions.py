@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from intake.imports import coordinates, grids, names, shapes
+from intake.imports import coordinates, grids, names, plausibility, shapes
 from intake.imports.columns import MOST_CANDIDATES, Columns, flag
 from intake.imports.coordinates import Point
 from intake.imports.options import SWAPPED, BadFile, BadRow, Options
-from intake.imports.tally import Entry, listed, plural, quote
+from intake.imports.tally import Entry, Tally, listed, plural, quote
+from recovery.authority.models import Organization
 
 if TYPE_CHECKING:
     from shapely.geometry.base import BaseGeometry
@@ -39,7 +40,7 @@ class Positions:
     """Pass each of `cells()` to `read` for a point, or to `shape` for the whole geometry. Both are in WGS 84."""
 
     def __init__(self, columns: Columns, options: Options) -> None:
-        self.columns, self.swap = columns, options.axes == SWAPPED
+        self.columns, self.axes, self.swap = columns, options.axes, options.axes == SWAPPED
         self.grid = grids.Grid(options.crs) if options.crs else None
         self.fields: tuple[str, ...]
         self.doubt: BadFile | None = None
@@ -57,6 +58,10 @@ class Positions:
     @property
     def on_grid(self) -> bool:
         return bool(self.grid and self.grid.is_projected)
+
+    def check(self, placed: list[tuple[Entry, Point]], organization: Organization, tally: Tally) -> None:
+        is_known = bool(self.axes) or self.on_grid
+        plausibility.check(placed, organization=organization, order_is_known=is_known, tally=tally)
 
     def _settle(self) -> None:
         self.fields = self._choose()

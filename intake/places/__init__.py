@@ -1,1 +1,1 @@
-"""Where things are."""
+"""Where things are: the gazetteer, the wards, and what the map draws."""

@@ -13,7 +13,7 @@ METRES_PER_DEGREE = 111_195
 HALF_A_POSITION = "A position needs both a latitude and a longitude."
 
 
-def metres_from(here: tuple[float, float], latitude: Any, longitude: Any) -> Any:
+def metres_from(here: Position, latitude: Any, longitude: Any) -> Any:
     """To one position, or to each of many that are given as two NumPy arrays."""
     east = (longitude - here[1]) * math.cos(math.radians(here[0]))
     return METRES_PER_DEGREE * ((latitude - here[0]) ** 2 + east**2) ** 0.5
@@ -66,7 +66,7 @@ def cell_of(position: Position, metres: float) -> tuple[int, int]:
     return int(position[0] // size), int(position[1] * 0.62 // size)
 
 
-def position_of(latitude: float | None, longitude: float | None) -> tuple[float, float] | None:
+def position_of(latitude: float | None, longitude: float | None) -> Position | None:
     if latitude is not None and longitude is not None:
         return latitude, longitude
     if (latitude, longitude) != (None, None):

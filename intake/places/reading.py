@@ -269,6 +269,4 @@ def _distances(entries: list[Known], anchors: list[Known]) -> dict[int, float]:
 def _is_same(one: FoundPlace, other: FoundPlace) -> bool:
     if one.name.casefold() != other.name.casefold():
         return False
-    if one.latitude is None or one.longitude is None or other.latitude is None:
-        return True
-    return metres_from((one.latitude, one.longitude), other.latitude, other.longitude) <= SAME_PLACE
+    return not (one.position and other.position) or metres_from(one.position, *other.position) <= SAME_PLACE

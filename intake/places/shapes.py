@@ -32,4 +32,4 @@ def within(organization: Organization, view: View, layers: Iterable[str] = Shape
         for layer, name, geometry in largest.values_list("layer", "name", "geometry")
     ]
     is_borrowed = organization.place_sources.filter(origin=Source.Origin.OSM).exists()
-    return {"type": "FeatureCollection", "features": features, "attribution": CREDIT * is_borrowed}
+    return {"type": "FeatureCollection", "features": features, "attribution": CREDIT if is_borrowed else ""}

@@ -65,9 +65,9 @@ def earlier(access: Access, where: Q) -> list[Known]:
     known: dict[tuple[str, str], Known] = {}
     for place in lately.filter(where)[:MOST_EARLIER]:
         for one in _entries(place):
-            held = known.setdefault((one.key, one.name.casefold() if one.numbers else ""), one)
-            if one.position and not held.position:
-                known[one.key, one.name.casefold() if one.numbers else ""] = one
+            same = one.key, one.name.casefold() if one.numbers else ""
+            if same not in known or (one.position and not known[same].position):
+                known[same] = one
     return list(known.values())
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 from intake.places.entries import Kind, Known
@@ -41,9 +42,8 @@ class Survey:
 
     def junction(self, streets: Iterable[str], position: Position) -> None:
         keys = sorted({key for name in streets if (key := _key(name))})
-        for index, first in enumerate(keys):
-            for second in keys[index + 1 :]:
-                self._junctions[first, second].append(position)
+        for pair in combinations(keys, 2):
+            self._junctions[pair].append(position)
 
     def address(self, number: str, street: str, position: Position, postcode: str = "", locality: str = "") -> None:
         if key := _key(street):
