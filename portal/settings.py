@@ -312,7 +312,8 @@ DATABASES["default"]["CONN_HEALTH_CHECKS"] = True  # or a killed connection fail
 DATABASES["default"]["OPTIONS"] = {
     "connect_timeout": 5,
     **DATABASES["default"].get("OPTIONS", {}),
-    "pool": {"min_size": 1, "max_size": 16, "timeout": 5, "reconnect_timeout": 2},
+    # A spare connection holds about 5 MB in PostgreSQL, and the pool gives back only one in each `max_idle`.
+    "pool": {"min_size": 1, "max_size": 16, "max_idle": 20, "timeout": 5, "reconnect_timeout": 2},
 }
 
 # Celery only wakes workers, so it needs no results, no retries and no acknowledgements after the fact.

@@ -7,6 +7,8 @@ from portal.api import api
 from portal.monitoring import views as monitoring
 from recovery.web import acknowledgements, hooks, photos
 
+admin.autodiscover()  # here, since the worker and the scheduler serve no page and need none of it
+
 handler400 = "portal.problems.bad_request"
 handler500 = "portal.problems.server_error"
 

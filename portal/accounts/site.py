@@ -4,14 +4,14 @@ from functools import wraps
 from typing import Any
 
 from django.contrib import admin
-from django.contrib.admin.apps import AdminConfig
+from django.contrib.admin.apps import SimpleAdminConfig
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from recovery.errors import Forbidden
 
 
-class Config(AdminConfig):
+class Config(SimpleAdminConfig):
     default_site = "portal.accounts.site.Site"
 
 

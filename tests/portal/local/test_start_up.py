@@ -71,6 +71,13 @@ def test_no_process_loads_a_heavy_library_before_it_needs_it():
     assert heavy & set(done.stdout.split()) == set()
 
 
+def test_a_worker_loads_no_page_and_no_library_for_photos():
+    code = "import sys, portal.celery; portal.celery.app.loader.import_default_modules(); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert "recovery.tasks" in done.stdout.split(), done.stderr
+    assert {"portal.urls", "portal.admin", "intake.admin", "PIL"} & set(done.stdout.split()) == set()
+
+
 def test_the_process_that_watches_over_the_demo_holds_no_django():
     code = "import sys, portal.cli, portal.demo.stack; sys.exit('django' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0

@@ -106,7 +106,7 @@ def test_an_admin_of_a_part_keeps_what_lies_within_it(desk):
 
 
 def test_every_model_in_admin_has_the_check(rf, desk):
-    request = rf.get("/admin/")
+    request = rf.get(reverse("admin:index"))
     request.user = desk.person("local", Role.ADMIN, **PARTS["one of each"])
     offered = {model["model"] for app in admin.site.get_app_list(request) for model in app["models"]}
     assert {model.__name__ for model in offered - {User}} == {"Grant", "Token", "Operation"}

@@ -30,8 +30,14 @@ def grant_form(desk, **changes):
     return form | {"units": "front-desk", "all_categories": "on"} | changes
 
 
+def test_every_page_of_admin_passes_djangos_checks():
+    reverse("admin:index")  # the pages are registered with the URLs
+    assert admin.site.is_registered(Operation)
+    assert admin.site.check(None) == []
+
+
 def test_no_model_of_the_ledger_is_open_to_a_superusers_changes(rf, admin_user):
-    request = rf.get("/admin/")
+    request = rf.get(reverse("admin:index"))
     request.user = admin_user
     of_the_ledger = [model for model in admin.site._registry if model._meta.app_label == "recovery" and model != Route]
     assert Operation in of_the_ledger
