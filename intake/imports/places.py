@@ -15,6 +15,7 @@ from intake.places.survey import LONGEST_NAME, Survey
 
 _TEXTS = ("number", "street", "name", "postcode", "locality")
 _HAS_A_NUMBER = re.compile(r"\b\d+[a-z]?\b", re.IGNORECASE)
+_POINT_ZERO = re.compile(r"^(\d+)[.,]0(?=[A-Za-z]?$)")  # a column of numbers with gaps is often exported as 12.0
 
 
 class Places(Kind):
@@ -72,7 +73,7 @@ class Places(Kind):
     def fill(self, entry: Entry, *row: Any) -> None:
         position, whole, *parts = row
         read = postal.parse(whole)
-        given = (part or other for part, other in zip(parts, read, strict=True))
+        given = (_POINT_ZERO.sub(r"\1", part) or other for part, other in zip(parts, read, strict=True))
         address = postal.Address(*(cells.bounded(one, name="text", most=LONGEST_NAME) if one else "" for one in given))
         address = address.in_usual_case()
         entry.key = f"{address.number} {address.street}".strip() or address.name or address.postcode

@@ -55,6 +55,11 @@ def test_an_address_list_is_read_in_parts_or_in_one_line(load, header, row):
     assert (address.name, address.postcode, address.latitude) == ("12a Mill Road", "ZZ1 2AB", 53.1)
 
 
+def test_a_whole_number_that_was_exported_with_a_point_is_read_without_it(load):
+    load("number,house letter,street,zip,lat,lon\n12.0,A,Mill Road,11375.0,53,-2\n", "places")
+    assert Entry.objects.values_list("name", "postcode").get(kind="address") == ("12a Mill Road", "11375")
+
+
 def test_a_named_building_is_a_landmark_and_a_row_with_no_position_is_skipped(load):
     report = load('address,lat,lon\n"Fable School, 3 Mill Road",53,-2\n5 Mill Road,,\n', "places")
     assert (stored("landmark"), stored("address")) == (["Fable School"], ["3 Mill Road"])
