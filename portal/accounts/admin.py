@@ -1,6 +1,7 @@
 """People, in Django admin. An organization's people are those who hold, or once held, a grant in it."""
 
 from functools import partial
+from importlib import import_module
 from typing import Any, cast
 
 from allauth.account.models import EmailAddress
@@ -31,6 +32,8 @@ from recovery.authority.admin_scope import (
 )
 from recovery.authority.models import Grant
 
+for app in ("account", "mfa", "socialaccount"):
+    import_module(f"allauth.{app}.admin")  # registers them, if admin has not yet looked for pages
 # allauth's own pages would show secrets, and let one person's sign-in be linked to another's account.
 admin.site.unregister([Authenticator, EmailAddress, SocialAccount, SocialApp, SocialToken, User])
 

@@ -1,6 +1,7 @@
 """Grants, and their history."""
 
 from collections.abc import Iterable
+from importlib import import_module
 from typing import Any
 
 from django import forms
@@ -18,6 +19,7 @@ from recovery.authority import delegation
 from recovery.authority.admin_scope import BY_ORGANIZATION, DelegatedAdmin, ReadOnlyAdmin, is_superuser
 from recovery.authority.models import Grant, GrantRevision
 
+import_module("django.contrib.auth.admin")  # registers it, if admin has not yet looked for pages
 admin.site.unregister(Group)  # grants give permissions here; a group would give none
 TERMS = ("organization", "role", "all_units", "units", "all_categories", "categories", "expires_at")
 

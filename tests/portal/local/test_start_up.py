@@ -78,6 +78,12 @@ def test_a_worker_loads_no_page_and_no_library_for_photos():
     assert {"portal.urls", "portal.admin", "intake.admin", "PIL"} & set(done.stdout.split()) == set()
 
 
+def test_a_program_can_import_a_page_of_admin_before_the_urls():
+    code = "import django; django.setup(); import portal.accounts.admin, portal.urls"
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
 def test_the_process_that_watches_over_the_demo_holds_no_django():
     code = "import sys, portal.cli, portal.demo.stack; sys.exit('django' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
