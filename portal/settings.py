@@ -166,7 +166,7 @@ if MAP_TILES:  # Leaflet stops a tile from loading by giving it an empty picture
     CONTENT_SECURITY_POLICY["DIRECTIVES"]["img-src"] = [SELF, "data:", "{}://{}".format(*urlsplit(MAP_TILES))]
 
 # Limits
-UPLOAD_LIMIT = 80 * 1024 * 1024  # room for a draft's five photos, or a file to import, at their own limits
+UPLOAD_LIMIT = 80 * 1024 * 1024  # room for a draft's five photos, or a file to import; larger ones go by the command
 PAGES_PER_MINUTE = _number("STREETDESK_PAGES_PER_MINUTE", 6000)  # for each person
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler", "portal.limits.Spool"]
 DATA_UPLOAD_MAX_NUMBER_FILES = 10

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
 from intake.imports import importer, limits
@@ -25,7 +26,8 @@ class UploadForm(forms.ModelForm[Import]):
     )
     file = forms.FileField(
         help_text="CSV, a workbook (.xlsx, .xls, .ods), GeoJSON, a zipped shapefile, GeoPackage, KML or .osm.pbf, "
-        f"of up to {limits.MOST_BYTES // limits.MEGABYTE} MB and {limits.MOST_ROWS:,} rows. "
+        f"of up to {limits.MOST_BYTES // limits.MEGABYTE} MB ({settings.UPLOAD_LIMIT // limits.MEGABYTE} MB of places) "
+        f"and {limits.MOST_ROWS:,} rows. "
         "You will see a preview before anything changes."
     )
 
@@ -37,7 +39,7 @@ class UploadForm(forms.ModelForm[Import]):
         file = self.cleaned_data["file"]
         kind = importer.KINDS.get(self.cleaned_data.get("kind", ""), Kind)
         try:
-            limits.check_size(file.size, kind.most_bytes, kind.if_too_large)
+            limits.check_size(file.size, kind.most_bytes)
         except BadFile as fault:
             raise forms.ValidationError(str(fault)) from None
         return file

@@ -82,7 +82,7 @@ def _read(importer: Kind, data: bytes) -> None:
     for field in options.columns:
         if field not in importer.fields:
             raise BadFile(f"There is no field {quote(field)}. The fields are {', '.join(importer.fields)}.")
-    limits.check_size(len(data), importer.most_bytes, importer.if_too_large)
+    limits.check_size(len(data), importer.most_bytes)
     if (entries := importer.read_whole(data)) is not None:
         tally.entries = entries
         return

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
-from intake.imports import limits, names
+from intake.imports import names
 from intake.imports.columns import Columns
 from intake.imports.options import BadRow, Options
 from intake.imports.tables import Progress
@@ -22,7 +22,6 @@ class Kind(ABC):
     id_field: ClassVar[str] = "id"  # what `--map id=` means
     extra_options: ClassVar[tuple[str, ...]] = ()  # of crs, axes, prefix and reference_from_position
     most_bytes: ClassVar[int] = 0  # for a file that is taken whole, where the usual limit is too low
-    if_too_large: ClassVar[str] = limits.SPLIT
     fields: ClassVar[tuple[str, ...]]
     usual_names: ClassVar[frozenset[str]]
     teaches_assistant: ClassVar[bool] = True

@@ -10,13 +10,14 @@ MOST_COLUMNS = 500
 MOST_LAYERS = 1000
 MOST_LINES = 1_100_000  # blank ones too: a spreadsheet may save all of its 1,048,576 rows
 HEADER_WITHIN = 50  # rows that are not blank
-SPLIT = "Split it into several."
-TOO_MANY_ROWS = f"The file has more than the limit of {MOST_ROWS:,} rows. {SPLIT}"
+# Each part of a split file of places would replace the last.
+_ADVICE = "Split it into several or, if it holds places, cut it down to your own area."
+TOO_MANY_ROWS = f"The file has more than the limit of {MOST_ROWS:,} rows. {_ADVICE}"
 
 
-def check_size(size: int, most: int = 0, advice: str = SPLIT) -> None:
+def check_size(size: int, most: int = 0) -> None:
     if size > (most := most or MOST_BYTES):
-        raise BadFile(f"The file is larger than the limit of {most // MEGABYTE} MB. {advice}")
+        raise BadFile(f"The file is larger than the limit of {most // MEGABYTE} MB. {_ADVICE}")
 
 
 def check_unpacked_size(size: int) -> None:

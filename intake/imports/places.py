@@ -22,7 +22,6 @@ class Places(Kind):
     label, key_name, id_field = "Places: an OpenStreetMap extract, or an address list", "Place", "address"
     extra_options = positions.OPTIONS
     most_bytes = 200 * MEGABYTE
-    if_too_large = "Cut it down to your own area."  # if it were split, each part would replace the last
     fields = ("address", *_TEXTS, *positions.FIELDS)
     teaches_assistant = False
     usual_names = frozenset(

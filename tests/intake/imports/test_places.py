@@ -27,9 +27,9 @@ def test_a_new_extract_replaces_the_last_and_leaves_the_address_list(load):
     assert "Old Road" not in stored("street")
 
 
-def test_nobody_is_told_to_split_a_large_extract_as_each_part_would_replace_the_last(load, monkeypatch):
+def test_a_large_extract_is_to_be_cut_down_as_each_part_of_a_split_one_would_replace_the_last(load, monkeypatch):
     monkeypatch.setattr(Places, "most_bytes", 10)
-    assert load(maps.extract_xml(), "places").refusal.endswith("MB. Cut it down to your own area.")
+    assert load(maps.extract_xml(), "places").refusal.endswith("cut it down to your own area.")
 
 
 def test_a_damaged_extract_changes_nothing(load):
