@@ -13,7 +13,7 @@ from recovery.rules import numbers, payload
 from recovery.rules.outcomes import Outcome, Result
 from recovery.rules.reasons import Reason
 from recovery.rules.repairs import Stage
-from recovery.rules.states import ENDED_UNCONFIRMED, Action, Answer, State
+from recovery.rules.states import ENDED_UNCONFIRMED, Answer, State
 
 MOST_ANSWERS = 30  # history is kept for good, and whoever has the link can add to it
 
@@ -91,8 +91,7 @@ def _said(operation: Operation) -> QuerySet[Evidence]:
 
 def _is_anothers(entry: Entry, number: str) -> bool:
     """A contractor's number is typed too, so it displaces no other, not even a reviewer's."""
-    others = entry.batch.provider.operations.filter(action=Action.CREATE).exclude(pk=entry.operation.pk)
-    return others.filter(Q(request_id=number) | Q(receipt_ids__contains=[number])).exists()
+    return entry.other_requests.filter(Q(request_id=number) | Q(receipt_ids__contains=[number])).exists()
 
 
 def _require_room(operation: Operation) -> None:

@@ -80,6 +80,11 @@ class Entry:
         return self.batch.mail_server if self.operation.action == Action.EMAIL else self.batch.provider
 
     @property
+    def other_requests(self) -> models.QuerySet[Operation]:
+        """Those at the same provider, of any organization, since they share its request ids."""
+        return self.batch.provider.operations.filter(action=Action.CREATE).exclude(pk=self.operation.pk)
+
+    @property
     def running(self) -> Attempt | None:
         return next((attempt for attempt in self.attempts if attempt.state == Attempt.CLAIMED), None)
 

@@ -13,7 +13,7 @@ from recovery.ledger import fence_status
 from recovery.ledger.batch import Batch, Entry
 from recovery.ledger.evidence import RequestIds, judge, weigh
 from recovery.ledger.receipts import acknowledge
-from recovery.ledger.unit_of_work import locked
+from recovery.ledger.unit_of_work import CHUNK, locked
 from recovery.models import Attempt, Contract, Operation, Provider, Source, UnmatchedReceipt
 from recovery.models.fence import Cause, Fence
 from recovery.rules.outcomes import Outcome, Receipt, Result
@@ -22,7 +22,6 @@ from recovery.rules.states import UNSETTLED, AttemptKind, State
 
 log = logging.getLogger(__name__)
 
-CHUNK = 200  # PostgreSQL ends a ledger transaction that pauses for long between statements
 CLOCK_MARGIN = timedelta(hours=1)
 # A copy that nothing detects may have been at work for a while, so its last call does not date it.
 DECLARED_REACH = timedelta(days=30)

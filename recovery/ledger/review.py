@@ -19,7 +19,7 @@ from recovery.ledger.discrepancies import mark_missing
 from recovery.ledger.notes import required_note
 from recovery.ledger.permission import require_reviewer
 from recovery.ledger.steps import Step, add_step, carry_over, obstacle_to_repeating
-from recovery.ledger.unit_of_work import lock_submission, locked, locked_entry
+from recovery.ledger.unit_of_work import CHUNK, lock_submission, locked, locked_entry
 from recovery.models import Operation
 from recovery.rules import numbers, payload
 from recovery.rules.facts import Facts
@@ -32,7 +32,6 @@ from recovery.rules.states import Action, Answer, ClosedAs, ConfirmedBy, NumberC
 OWN_SUBMISSION = "You cannot decide on your own submission. Another reviewer must."
 OWN_PROPOSAL = "You proposed this. A second reviewer must approve it."
 STALE = "This case has changed since you opened it. Read it again, then decide."
-LOOKUPS_PER_BATCH = 200  # PostgreSQL ends a ledger transaction that pauses for long between statements
 
 
 def request_lookup(*, access: Access, operation: Operation) -> Operation:
@@ -52,9 +51,9 @@ def request_lookups(*, access: Access, operations: Iterable[Operation], note: st
         by_provider[operation.provider_id].append(operation.pk)
     queued = []
     for provider_id, ids in sorted(by_provider.items()):  # a caller's transaction keeps these locks, so order matters
-        for start in range(0, len(ids), LOOKUPS_PER_BATCH):
+        for start in range(0, len(ids), CHUNK):
             with locked(provider_id) as batch:
-                for entry in batch.enter(ids[start : start + LOOKUPS_PER_BATCH]):
+                for entry in batch.enter(ids[start : start + CHUNK]):
                     if not objection(Decision.LOOKUP, entry.facts, batch.now):
                         _look_up(entry, access, note)
                         queued.append(entry.operation)
@@ -232,10 +231,10 @@ def _number_for(entry: Entry, typed: str, *, proven: bool) -> str:
         return ""
     if request_id == operation.wrong_id and not proven:
         raise NotAllowedNow(f"{request_id} is the number that was found to be wrong.")
-    others = entry.batch.provider.operations.filter(action=Action.CREATE).exclude(pk=operation.pk)
     if not typed_numbers.is_free(entry, request_id, proven=proven):
         raise NotAllowedNow(f"{request_id} already confirms another request.")
-    if not receipts and others.exclude(held_reason="").filter(receipt_ids__contains=[request_id]).exists():
+    other_cases = entry.other_requests.exclude(held_reason="")
+    if not receipts and other_cases.filter(receipt_ids__contains=[request_id]).exists():
         raise NotAllowedNow(f"The service's receipt for another report names {request_id}. Check the number.")
     return request_id
 

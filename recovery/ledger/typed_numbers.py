@@ -7,7 +7,7 @@ from recovery.ledger.unit_of_work import locked_entry
 from recovery.models import Operation, RepairStatus
 from recovery.rules import schedule, steps
 from recovery.rules.reasons import Reason
-from recovery.rules.states import CLAIMS, Action, NumberCheck
+from recovery.rules.states import CLAIMS, NumberCheck
 
 LONGEST_GAP = timedelta(hours=1)
 
@@ -37,8 +37,7 @@ def record_check(*, operation: Operation, number: str, verdict: NumberCheck | No
 
 def is_free(entry: Entry, number: str, *, proven: bool) -> bool:
     """Whether no other request keeps this number. One that was only typed gives way to one that is proven."""
-    others = entry.batch.provider.operations.filter(action=Action.CREATE).exclude(pk=entry.operation.pk)
-    owner = others.exclude(request_id="").filter(request_id=number).first()
+    owner = entry.other_requests.exclude(request_id="").filter(request_id=number).first()
     if owner and proven and owner.number_check in CLAIMS:
         make_way(entry.batch.entry(owner.pk))
         return True

@@ -28,6 +28,7 @@ Table = tuple[type[models.Model], tuple[str, ...] | None]  # the fields to updat
 # PostgreSQL ends a session that sits this long in a ledger transaction, so a frozen process keeps no lock.
 # No trigger is ignored. Left unset, that list costs each trigger a caught error.
 _SETTINGS = "set_config('idle_in_transaction_session_timeout', '4s', true), set_config('pgtrigger.ignore', '{}', true)"
+CHUNK = 200  # operations to change in one batch, so that the pause before saving them stays well within that limit
 
 
 def lock_submission(access: Access, asset: str, *, then: str = "SELECT 1", **params: object) -> Sequence[Any]:

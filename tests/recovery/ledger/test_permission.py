@@ -6,18 +6,12 @@ import pytest
 
 from intake.drafts import submission
 from intake.steps import corrections
-from recovery.authority.access import Access
 from recovery.authority.models import Grant, Role, Scope, Token
 from recovery.errors import Forbidden
 from tests.support.desk import fresh
 from tests.support.history import refuses
-from tests.support.intents import add, correct, photo
+from tests.support.intents import add, correct, photo, with_token
 from tests.support.replies import confirmed
-
-
-def with_token(desk):
-    desk.token(desk.staff)
-    return Access.of(desk.staff, desk.organization, Token.objects.latest("pk"))
 
 
 def submit(desk, access, key):
@@ -35,7 +29,7 @@ def test_a_token_that_ends_or_narrows_stops_its_own_writes_alone(desk):
     ]
     operations = []
     for change in changes:
-        access = with_token(desk)
+        access = with_token(desk, desk.staff)
         operations.append(submit(desk, access, str(change)))
         Token.objects.filter(pk=access.token.pk).update(**change)
     assert [call.operation_id for call in desk.claim()] == [operations[-1].id]
@@ -54,7 +48,9 @@ def test_neither_a_colleagues_grant_nor_another_role_will_do(desk):
 @pytest.mark.parametrize("narrowed", ["grant", "token"])
 def test_a_change_of_category_still_needs_both_categories(desk, narrowed, kept):
     changes = corrections.Changes(category="pothole")
-    step = corrections.correct_with_key(access=with_token(desk), operation=confirmed(desk), key="1", changes=changes)
+    step = corrections.correct_with_key(
+        access=with_token(desk, desk.staff), operation=confirmed(desk), key="1", changes=changes
+    )
     if narrowed == "grant":
         desk.staff.grants.update(all_categories=False, categories=[kept])
     else:

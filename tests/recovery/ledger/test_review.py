@@ -210,7 +210,7 @@ def test_nothing_is_phoned_through_that_the_service_has(bare):
 
 
 def test_lookups_are_asked_for_once_each_and_only_where_there_are_any(desk, monkeypatch):
-    monkeypatch.setattr(review, "LOOKUPS_PER_BATCH", 2)
+    monkeypatch.setattr(review, "CHUNK", 2)
     desk.use_contract({})
     without, access = held(desk), desk.access(desk.reviewer)
     refuses(NotAllowedNow, "no lookup", ledger.request_lookup, access=access, operation=without)
