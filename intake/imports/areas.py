@@ -8,7 +8,7 @@ from intake.imports import cells, names, positions
 from intake.imports.columns import Columns
 from intake.imports.kinds import Kind
 from intake.imports.options import BadFile, BadRow
-from intake.imports.tally import Entry, Result, listed, plural, quote
+from intake.imports.tally import Entry, Result, quote, removal
 from intake.places.models import Area
 from recovery.models import Listing
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 UNNAMED = "Boundary"
 FINEST = 1e-5  # degrees, about a metre: a survey's outline has far more points than a request's position needs
-SHOWN = 10
 
 
 class Areas(Kind):
@@ -79,8 +78,7 @@ class Areas(Kind):
         if boundary:
             self.tally.notes.append(f"{quote(boundary)} is taken as the boundary.")
         if self.gone:
-            some = listed(area.name for area in self.gone[:SHOWN])
-            self.tally.warnings.append(f"It removes {plural(len(self.gone), 'area')} that it does not list: {some}.")
+            self.tally.warnings.append(removal([area.name for area in self.gone], "area"))
 
     def _boundary(self, stored: dict[tuple[bool, str], Area]) -> str:
         """The area that holds all the others, or a file's only one unless that is a known ward."""

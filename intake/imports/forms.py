@@ -26,8 +26,8 @@ class UploadForm(forms.ModelForm[Import]):
     )
     file = forms.FileField(
         help_text="CSV, a workbook (.xlsx, .xls, .ods), GeoJSON, a zipped shapefile, GeoPackage, KML or .osm.pbf, "
-        f"of up to {limits.MOST_BYTES // limits.MEGABYTE} MB ({settings.UPLOAD_LIMIT // limits.MEGABYTE} MB of places) "
-        f"and {limits.MOST_ROWS:,} rows. "
+        f"of up to {limits.MOST_BYTES // limits.MEGABYTE} MB and {limits.MOST_ROWS:,} rows. "
+        f"Places can have {settings.UPLOAD_LIMIT // limits.MEGABYTE} MB here, and more by “streetdesk import”. "
         "You will see a preview before anything changes."
     )
 

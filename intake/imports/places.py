@@ -8,7 +8,7 @@ from intake.imports.columns import Columns, flag
 from intake.imports.kinds import Kind
 from intake.imports.limits import MEGABYTE
 from intake.imports.options import BadFile
-from intake.imports.tally import Entry, Result
+from intake.imports.tally import Entry, Result, removal
 from intake.places import loading, models, osm, postal
 from intake.places.entries import Known
 from intake.places.survey import LONGEST_NAME, Survey
@@ -29,7 +29,8 @@ class Places(Kind):
     )
 
     def read_whole(self, data: bytes) -> list[Entry] | None:
-        self.origin, self.shapes = models.Source.Origin.LIST, list[loading.Drawn]()
+        self.origin = models.Source.Origin.LIST
+        self.shapes: list[loading.Drawn] | None = None
         if not osm.format_of(data):
             return None
         self.origin, self.tally.source = models.Source.Origin.OSM, "an OpenStreetMap extract"
@@ -91,9 +92,14 @@ class Places(Kind):
     def compare(self, entries: list[Entry]) -> None:
         if source := self.organization.place_sources.filter(origin=self.origin).first():
             self.tally.notes.append(f"It replaces those of {source.loaded_at:%-d %B %Y}: {source.contents}.")
-            stored = set(models.Entry.objects.filter(source=source).values_list("name", flat=True))
+            before = set(models.Entry.objects.filter(source=source).values_list("name", "latitude", "longitude"))
+            after = {(one.name, one.latitude, one.longitude) for one in self.known}
+            stored, moved = ({name for name, _, _ in found} for found in (before, before ^ after))
             for entry in entries:
-                entry.result = Result.UNCHANGED if entry.key in stored else Result.NEW
+                if entry.key in stored:
+                    entry.result = Result.UPDATED if entry.key in moved else Result.UNCHANGED
+            if gone := sorted(stored - {one.name for one in self.known}):
+                self.tally.warnings.append(removal(gone, "place"))
 
     def save(self, entries: list[Entry]) -> None:
         loading.replace(self.organization, self.origin, self.known, self.shapes)

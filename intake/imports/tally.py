@@ -108,3 +108,8 @@ def listed(names: Iterable[str]) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def removal(names: list[str], noun: str, shown: int = 10) -> str:
+    lead = ", such as" if len(names) > shown else ":"
+    return f"It removes {plural(len(names), noun)} that it does not list{lead} {listed(names[:shown])}."

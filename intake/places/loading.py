@@ -35,7 +35,10 @@ class Drawn(NamedTuple):
 
 
 @transaction.atomic
-def replace(organization: Organization, origin: str, entries: Sequence[Known], shapes: Iterable[Drawn] = ()) -> Source:
+def replace(
+    organization: Organization, origin: str, entries: Sequence[Known], shapes: Iterable[Drawn] | None = None
+) -> Source:
+    """Without `shapes` the source keeps its map, as the demo's town does when a list of addresses is imported."""
     # The row stays, and is locked: readers keep their way in, and two loads take turns.
     source, _ = Source.objects.update_or_create(
         organization=organization, origin=origin, defaults={"contents": contents_of(entries)}
@@ -43,7 +46,8 @@ def replace(organization: Organization, origin: str, entries: Sequence[Known], s
     rows = (one._replace(numbers=list(one.numbers), course=list(map(list, one.course))) for one in entries)
     _refill(Entry, source, Known._fields, rows)
     _refill(Clue, source, ("word", "kind", "key"), _clues(entries))
-    _refill(Shape, source, Drawn._fields, shapes)
+    if shapes is not None:
+        _refill(Shape, source, Drawn._fields, shapes)
     if origin != Source.Origin.REGISTER:
         organization.place_sources.filter(origin=Source.Origin.REGISTER).delete()
         with connection.cursor() as cursor:  # or the first calls are planned for empty tables

@@ -2,8 +2,8 @@ import pytest
 import shapely
 
 from intake.imports.places import Places
-from intake.places import areas
-from intake.places.models import Entry
+from intake.places import areas, loading
+from intake.places.models import Entry, Shape, Source
 from tests.support import maps
 from tests.support.files import geojson, map_file, remarks
 from tests.support.maps import at, box
@@ -25,6 +25,35 @@ def test_a_new_extract_replaces_the_last_and_leaves_the_address_list(load):
     load(maps.extract_xml(), "places")
     assert "Own Street" in stored("street")
     assert "Old Road" not in stored("street")
+
+
+def test_a_new_list_says_what_it_moves_and_what_it_removes(load):
+    rows = [f"{number},Mill Road,53,-2.000{number}" for number in (1, 3, 5, 7)]
+    content = "\n".join(["number,street,lat,lon", *rows])
+    load(content, "places")
+    again = load(content, "places", preview=True)
+    assert (again.warnings, again.totals()) == ([], "0 new, 0 updated, 4 unchanged")
+    fewer = "\n".join(["number,street,lat,lon", rows[0], "3,Mill Road,53.001,-2", "9,Mill Road,53,-2.0009"])
+    preview = load(fewer, "places", preview=True)
+    assert preview.totals() == "1 new, 1 updated, 1 unchanged"
+    [warning] = preview.warnings
+    assert all(words in warning for words in ("removes 2 places", "5 Mill Road", "7 Mill Road"))
+
+
+@pytest.mark.parametrize("extract", [maps.extract_pbf, maps.extract_xml])
+def test_the_same_extract_again_changes_nothing(load, extract):
+    load(extract(), "places")
+    again = load(extract(), "places", preview=True)
+    assert (again.warnings, again.totals().startswith("0 new, 0 updated")) == ([], True)
+
+
+def test_an_address_list_leaves_the_map(load, council):
+    line = [[-2, 53], [-2.001, 53]]
+    loading.replace(
+        council, Source.Origin.LIST, [], [loading.Drawn.of("street", "Mill Road", "LineString", line, line)]
+    )
+    assert load("number,street,lat,lon\n1,Own Street,53,-2\n", "places").saved
+    assert Shape.objects.get().name == "Mill Road"
 
 
 def test_a_large_extract_is_to_be_cut_down_as_each_part_of_a_split_one_would_replace_the_last(load, monkeypatch):
