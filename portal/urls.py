@@ -5,9 +5,8 @@ from django.views.generic import RedirectView
 from portal import context
 from portal.api import api
 from portal.monitoring import views as monitoring
-from recovery.web import acknowledgements, hooks, photos
 
-admin.autodiscover()  # here, since the worker and the scheduler serve no page and need none of it
+admin.autodiscover()  # here and not at start-up, since a worker needs none of it
 
 handler400 = "portal.problems.bad_request"
 handler500 = "portal.problems.server_error"
@@ -21,9 +20,7 @@ urlpatterns = [
     path("accounts/", include("portal.accounts.urls")),
     path("admin/", admin.site.urls),
     path("api/v1/", api.urls),
-    path("hooks/providers/<slug:name>/receipts", hooks.receipt),
-    path("acknowledge/<str:signed>", acknowledgements.page, name="acknowledge"),
-    path("photos/<str:signed>.jpg", photos.shared, name="shared-photo"),
+    path("", include("recovery.web.urls")),
     path("favicon.ico", RedirectView.as_view(url="/static/icon.svg", permanent=True)),  # admin names no icon
     path("livez", monitoring.live),
     path("readyz", monitoring.ready),

@@ -34,7 +34,8 @@ def filled(outline: bytes) -> bytes:
 
 def link(name: str, until: datetime) -> str:
     """A path on the portal that shows one photo, to someone with no account."""
-    return reverse("shared-photo", args=[signing.Signer(salt=_SALT).sign_object([name, int(until.timestamp())])])
+    signed = signing.Signer(salt=_SALT).sign_object([name, int(until.timestamp())])
+    return reverse("shared-photo", "recovery.web.urls", args=[signed])
 
 
 def named_by(signed: str) -> str | None:

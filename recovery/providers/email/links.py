@@ -17,7 +17,7 @@ _SALT = "a request's acknowledgement page"
 def to_page(operation_id: uuid.UUID) -> str:
     """The same each time. The id comes last, as mail programs cut a final dash off a link."""
     name, signature = signing.Signer(salt=_SALT).sign(operation_id.hex).split(":")
-    return settings.PUBLIC_URL + reverse("acknowledge", args=[f"{signature}.{name}"])
+    return settings.PUBLIC_URL + reverse("acknowledge", "recovery.web.urls", args=[f"{signature}.{name}"])
 
 
 def named_by(signed: str) -> uuid.UUID | None:
