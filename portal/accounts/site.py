@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.apps import SimpleAdminConfig
+from django.core import checks
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -13,6 +14,16 @@ from recovery.errors import Forbidden
 
 class Config(SimpleAdminConfig):
     default_site = "portal.accounts.site.Site"
+
+    def ready(self) -> None:
+        super().ready()
+        checks.register(_check_pages, checks.Tags.admin)
+
+
+def _check_pages(app_configs: Any, **_: Any) -> list[Any]:
+    """They are registered with the URLs, which Django's own check of them may come before."""
+    admin.autodiscover()
+    return admin.site.check(app_configs)
 
 
 class Site(admin.AdminSite):

@@ -71,8 +71,15 @@ def test_no_process_loads_a_heavy_library_before_it_needs_it():
     assert heavy & set(done.stdout.split()) == set()
 
 
-def test_a_worker_loads_no_page_and_no_library_for_photos():
-    code = "import sys, portal.celery; portal.celery.app.loader.import_default_modules(); print(*sys.modules)"
+def test_a_worker_loads_no_admin_and_no_library_for_photos_even_to_make_a_link():
+    code = """
+import datetime, sys, uuid, portal.celery
+portal.celery.app.loader.import_default_modules()
+from recovery.providers import files
+from recovery.providers.email import links
+links.to_page(uuid.uuid4()), files.link("photo", datetime.datetime.now())
+print(*sys.modules)
+"""
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
     assert "recovery.tasks" in done.stdout.split(), done.stderr
     assert {"portal.urls", "portal.admin", "intake.admin", "PIL"} & set(done.stdout.split()) == set()
@@ -82,6 +89,18 @@ def test_a_program_can_import_a_page_of_admin_before_the_urls():
     code = "import django; django.setup(); import portal.accounts.admin, portal.urls"
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_the_check_command_still_finds_a_fault_in_a_page_of_admin():
+    code = """
+import django; django.setup()
+from django.contrib import admin
+from django.core import checks
+admin.ModelAdmin.list_display = ["nonsense"]
+print(*(problem.id for problem in checks.run_checks(tags=["admin"])))
+"""
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert "admin.E108" in done.stdout.split(), done.stderr
 
 
 def test_the_process_that_watches_over_the_demo_holds_no_django():
