@@ -143,4 +143,5 @@ def _report(access: Access, family: Family) -> dict[str, Any]:
         "callers": Caller.objects.filter(operation__in=family.requests),
         "hazards": family.hazards,
         "instruction": hazards.instruction(organization),
+        "line_phoned": operation.line_phoned,
     }

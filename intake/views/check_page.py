@@ -66,6 +66,7 @@ def check(request: HttpRequest, access: Access, draft_id: uuid.UUID) -> HttpResp
         "route": route,
         "hazards": hazards.of_draft(draft),
         "instruction": hazards.instruction(access.organization),
+        "line_phoned": checked.content.get("line_phoned"),
     }
     return render(request, "intake/check.html", context)
 

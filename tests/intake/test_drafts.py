@@ -155,6 +155,14 @@ def test_rewording_does_not_clear_a_hazard(desk, form):
         assert "Phone the emergency line first: 01632 960000" in words(page)
 
 
+def test_nobody_is_told_to_phone_the_emergency_line_once_it_has_been_phoned(desk, form):
+    checked = form.fill(desk.asset(), description="There is a smell of gas by the lamp.", line_phoned="on")
+    assert words(checked).count("has been phoned") == 1
+    for page in (checked, form.submit()):
+        assert "The emergency line has been phoned. This may be an emergency" in words(page)
+        assert "emergency line first" not in words(page)
+
+
 def test_an_earlier_report_must_be_called_a_separate_problem(desk, form):
     asset = desk.asset()
     earlier = desk.submit(asset=asset.reference)
