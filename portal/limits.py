@@ -81,5 +81,7 @@ def _judge(request: HttpRequest) -> Refusal | None:
     is_upload = request.content_type == "multipart/form-data"
     limit = settings.UPLOAD_LIMIT if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     if str(length).isdecimal() and int(length) > limit:
-        return TooLarge(f"{'An upload' if is_upload else 'A request'} can have {limit:,} bytes at most.")
+        return TooLarge(
+            f"{'An upload' if is_upload else 'A request'} can have {limit // 2**20} MB ({limit:,} bytes) at most."
+        )
     return None

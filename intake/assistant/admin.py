@@ -37,6 +37,7 @@ class HazardRuleAdmin(ScopedAdmin):
 class AssistantAdmin(ScopedAdmin):
     list_display = ["organization", "trained_at", "learned_from", "with_embedder", "starters"]
     readonly_fields = ["trained_at", "learned_from", "with_embedder"]
+    actions = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Assistant]:
         return super().get_queryset(request).defer("saved")
@@ -44,7 +45,7 @@ class AssistantAdmin(ScopedAdmin):
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
-        context = {"show_save_and_add_another": False, **(extra_context or {})}
+        context = {"show_save_and_add_another": False, "show_delete": False, **(extra_context or {})}
         return super().change_view(request, object_id, form_url, context)
 
     def save_model(self, request: HttpRequest, obj: Assistant, form: Any, change: bool) -> None:

@@ -30,5 +30,9 @@ class SourceAdmin(ImportedAdmin):
 
 @admin.register(Area)
 class AreaAdmin(ImportedAdmin):
-    list_display = ["name", "code", "is_boundary", "organization"]
+    list_display = ["name", "code", "kind", "organization"]
     search_fields = ["name", "code"]
+
+    @admin.display(ordering="is_boundary")
+    def kind(self, area: Area) -> str:
+        return "Boundary" if area.is_boundary else "Ward"

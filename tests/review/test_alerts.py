@@ -91,7 +91,7 @@ def test_a_provider_that_takes_nothing_is_told_once_and_shown(desk, inbox, revie
         told.append([message["Subject"] for message in inbox.take()])
         desk.time.advance(600)
     assert told == [[], [], ["Streetdesk: highways is not taking requests"] * 2, []]
-    assert "Not taking requests" in words(reviewer.get("/review/providers/"))
+    assert "A request was turned away" in words(reviewer.get("/review/providers/"))
     desk.sandbox.clear_faults()
     desk.run()
     assert "No outage" in words(reviewer.get("/review/providers/"))

@@ -36,7 +36,7 @@ class Command(BaseCommand):
             organization=organization, origin=Run.Origin.COMMAND, since=start, created_at=now, alive_at=now
         )
         runs.perform(run, found=self.show)
-        for summary in run.summaries:
+        for summary in (one for one in run.summaries if one["has_listing"]):  # notes name the rest
             self.stdout.write(
                 f"{summary['provider']}: {summary['records']:,} of {org}'s requests listed, "
                 f"{summary['findings']:,} discrepancies, {summary['opened']:,} new cases."

@@ -73,7 +73,7 @@ def test_without_redis_the_limit_neither_tightens_nor_goes(desk, minute, setting
 def test_a_body_past_the_limit_is_refused_unread(db, path, kind, size):
     page = Client().generic("POST", path, b"x", kind, CONTENT_LENGTH=str(size + 1))
     assert page.status_code == 413
-    assert f"{size:,} bytes at most" in page.text
+    assert f"{size // 2**20} MB ({size:,} bytes) at most" in page.text
 
 
 def test_a_body_of_no_stated_length_is_refused_and_not_read_as_empty(db, client):
