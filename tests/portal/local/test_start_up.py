@@ -54,6 +54,12 @@ def test_a_database_that_does_not_answer_is_explained(tmp_path, closed_port):
     assert "hidden" not in done.stdout + done.stderr
 
 
+def printed_by(code):
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return set(done.stdout.split())
+
+
 def test_no_process_loads_a_heavy_library_before_it_needs_it():
     heavy = {
         "huggingface_hub",
@@ -66,9 +72,9 @@ def test_no_process_loads_a_heavy_library_before_it_needs_it():
         "tokenizers",
     }
     code = "import sys, portal.wsgi, portal.urls, portal.scheduler, portal.demo.contents; print(*sys.modules)"
-    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
-    assert "portal.urls" in done.stdout.split(), done.stderr
-    assert heavy & set(done.stdout.split()) == set()
+    loaded = printed_by(code)
+    assert "portal.urls" in loaded
+    assert heavy & loaded == set()
 
 
 def test_a_worker_loads_no_admin_and_no_library_for_photos_even_to_make_a_link():
@@ -80,15 +86,14 @@ from recovery.providers.email import links
 links.to_page(uuid.uuid4()), files.link("photo", datetime.datetime.now())
 print(*sys.modules)
 """
-    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
-    assert "recovery.tasks" in done.stdout.split(), done.stderr
-    assert {"portal.urls", "portal.admin", "intake.admin", "PIL"} & set(done.stdout.split()) == set()
+    loaded = printed_by(code)
+    assert "recovery.tasks" in loaded
+    assert {"portal.urls", "portal.admin", "intake.admin", "PIL"} & loaded == set()
 
 
 def test_a_program_can_import_a_page_of_admin_before_the_urls():
-    code = "import django; django.setup(); import portal.accounts.admin, portal.urls"
-    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    code = "import django; django.setup(); import portal.accounts.admin, portal.urls; print('imported')"
+    assert "imported" in printed_by(code)
 
 
 def test_the_check_command_still_finds_a_fault_in_a_page_of_admin():
@@ -99,8 +104,7 @@ from django.core import checks
 admin.ModelAdmin.list_display = ["nonsense"]
 print(*(problem.id for problem in checks.run_checks(tags=["admin"])))
 """
-    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
-    assert "admin.E108" in done.stdout.split(), done.stderr
+    assert "admin.E108" in printed_by(code)
 
 
 def test_the_process_that_watches_over_the_demo_holds_no_django():
