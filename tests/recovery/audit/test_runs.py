@@ -51,6 +51,7 @@ def test_a_second_provider_without_a_listing_is_a_note(desk):
     registry.register(terms=sandbox_terms(desk.sandbox, {"listing": False}, "parks"), organization=desk.organization)
     status, text = command()
     assert (status, "parks: This service offers no list" in text) == (0, True)
+    assert ("highways: 0 of" in text, "parks: 0 of" in text) == (True, False)
 
 
 @pytest.mark.parametrize("period", [("--days", "0"), ("--days", "9" * 30), ("--since", "2999-01-01")])

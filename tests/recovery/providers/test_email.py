@@ -370,7 +370,9 @@ def test_done_outlasts_a_typed_number_that_the_contractor_corrects(desk, parks):
 
 def test_done_can_be_taken_back(parks):
     job = say(parks, parks.job(), "done received")
-    assert "not done after all" in parks.opens(job).text
+    page = parks.opens(job).text
+    assert "not done after all" in page
+    assert ("Save the job number" in page, "We have this job" in page) == (True, False)
     assert Client().post(parks.link(job), {"reopen": ""}).status_code == 200
     assert (fresh(job).answer, fresh(job).listing.stage) == ("received", "open")
     assert say(parks, job, "done").listing.stage == "fixed"
